@@ -1,0 +1,174 @@
+//! glTF's metallic-roughness material.
+
+use glam::{Affine2, Vec3, Vec4};
+
+use super::TextureId;
+use crate::{Result, error::require};
+
+/// What a surface looks like. Colours are linear, and each texture multiplies its factor.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Material {
+    /// Colour and alpha.
+    pub base_color: Vec4,
+    /// Colour in RGB and alpha in A.
+    pub base_color_texture: Option<TextureSlot>,
+    /// 0 for a dielectric, 1 for a metal.
+    pub metallic: f32,
+    /// Perceptual roughness: 0 is a mirror, 1 is matte.
+    pub roughness: f32,
+    /// Roughness in G and metallic in B.
+    pub metallic_roughness_texture: Option<TextureSlot>,
+    /// Normals in tangent space, +Y up.
+    pub normal_texture: Option<TextureSlot>,
+    /// Multiplies the X and Y of the normal texture.
+    pub normal_scale: f32,
+    /// Baked ambient occlusion in R.
+    pub occlusion_texture: Option<TextureSlot>,
+    /// How much of the occlusion texture applies, from 0 to 1.
+    pub occlusion_strength: f32,
+    /// Emitted luminance in cd/m².
+    pub emissive: Vec3,
+    /// Emitted colour in RGB.
+    pub emissive_texture: Option<TextureSlot>,
+    /// What alpha means.
+    pub alpha_mode: AlphaMode,
+    /// Whether back faces are drawn too.
+    pub double_sided: bool,
+}
+
+impl Default for Material {
+    /// A white dielectric of medium roughness.
+    fn default() -> Self {
+        Self {
+            base_color: Vec4::ONE,
+            base_color_texture: None,
+            metallic: 0.0,
+            roughness: 0.5,
+            metallic_roughness_texture: None,
+            normal_texture: None,
+            normal_scale: 1.0,
+            occlusion_texture: None,
+            occlusion_strength: 1.0,
+            emissive: Vec3::ZERO,
+            emissive_texture: None,
+            alpha_mode: AlphaMode::Opaque,
+            double_sided: false,
+        }
+    }
+}
+
+impl Material {
+    /// Paint, plastic or stone of one colour.
+    pub fn dielectric(color: impl Into<Vec3>, roughness: f32) -> Self {
+        Self { base_color: color.into().extend(1.0), roughness, ..Self::default() }
+    }
+
+    /// Bare metal of one colour.
+    pub fn metal(color: impl Into<Vec3>, roughness: f32) -> Self {
+        Self { metallic: 1.0, ..Self::dielectric(color, roughness) }
+    }
+
+    /// In the order of the `SLOT_*` constants that shaders use.
+    pub(crate) fn slots(&self) -> [Option<&TextureSlot>; 5] {
+        [
+            &self.base_color_texture,
+            &self.metallic_roughness_texture,
+            &self.normal_texture,
+            &self.occlusion_texture,
+            &self.emissive_texture,
+        ]
+        .map(Option::as_ref)
+    }
+
+    pub(crate) fn textures(&self) -> impl Iterator<Item = TextureId> {
+        self.slots().into_iter().flatten().map(|slot| slot.texture)
+    }
+
+    pub(crate) fn validate(&self) -> Result {
+        let cutoff = self.alpha_mode.cutoff().unwrap_or(0.0);
+        let factors =
+            [self.metallic, self.roughness, self.normal_scale, self.occlusion_strength, cutoff];
+        let finite = self.base_color.is_finite()
+            && self.emissive.is_finite()
+            && factors.iter().all(|factor| factor.is_finite())
+            && self.slots().into_iter().flatten().all(|slot| slot.transform.is_finite());
+        require(finite, "material", "a value is not finite")
+    }
+}
+
+/// What the alpha of the base colour means.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub enum AlphaMode {
+    /// Nothing.
+    #[default]
+    Opaque,
+    /// The surface, and its shadow, has a hole wherever alpha is below the cutoff.
+    Mask {
+        /// The least alpha that is drawn.
+        cutoff: f32,
+    },
+}
+
+impl AlphaMode {
+    pub(crate) fn cutoff(self) -> Option<f32> {
+        match self {
+            Self::Opaque => None,
+            Self::Mask { cutoff } => Some(cutoff),
+        }
+    }
+}
+
+/// One use of a texture by a material.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct TextureSlot {
+    /// The picture.
+    pub texture: TextureId,
+    /// Which of the mesh's coordinates address it.
+    pub uv_set: UvSet,
+    /// Applied to those coordinates first.
+    pub transform: Affine2,
+    /// What lies outside 0 to 1, along U and along V.
+    pub wrap: [Wrap; 2],
+    /// How it looks when magnified. When minified it is always mipmapped and anisotropic.
+    pub filter: Filter,
+}
+
+impl From<TextureId> for TextureSlot {
+    fn from(texture: TextureId) -> Self {
+        let (uv_set, transform, wrap, filter) = Default::default();
+        Self { texture, uv_set, transform, wrap, filter }
+    }
+}
+
+/// One of a mesh's two sets of texture coordinates.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum UvSet {
+    /// glTF's `TEXCOORD_0`.
+    #[default]
+    First,
+    /// glTF's `TEXCOORD_1`.
+    Second,
+}
+
+/// How a texture continues past its edge.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Wrap {
+    /// It tiles.
+    #[default]
+    Repeat,
+    /// The edge texels stretch on.
+    Clamp,
+    /// It tiles, with every other tile mirrored.
+    Mirror,
+}
+
+/// How a magnified texture is interpolated.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Filter {
+    /// Smoothly.
+    #[default]
+    Linear,
+    /// Not at all: texels are sharp squares.
+    Nearest,
+}

@@ -1,0 +1,190 @@
+//! The scene: plain retained data that holds no GPU object.
+
+mod assets;
+mod camera;
+mod environment;
+mod light;
+mod material;
+mod nodes;
+mod objects;
+mod skin;
+mod table;
+mod texture;
+mod transform;
+
+use std::sync::atomic::{AtomicU32, Ordering};
+
+pub use camera::{Camera, Projection};
+pub use environment::{Environment, EnvironmentSource, Panorama};
+pub use light::{Light, LightKind};
+pub use material::{AlphaMode, Filter, Material, TextureSlot, UvSet, Wrap};
+pub use nodes::Node;
+use nodes::{Attachment, NodeEntry};
+pub use objects::Object;
+pub(crate) use objects::{ObjectEntry, Placement};
+pub use skin::Skin;
+use skin::SkinEntry;
+pub use table::Handle;
+pub(crate) use table::{Cursor, Table};
+pub use texture::{ColorSpace, Texture};
+pub(crate) use transform::upright_basis;
+pub use transform::{Bounds, Transform};
+
+use crate::{Mesh, Result};
+
+/// A [`Mesh`] in a scene.
+pub type MeshId = Handle<Mesh>;
+/// A [`Material`] in a scene.
+pub type MaterialId = Handle<Material>;
+/// A [`Texture`] in a scene.
+pub type TextureId = Handle<Texture>;
+/// A [`Node`] in a scene.
+pub type NodeId = Handle<Node>;
+/// An [`Object`] in a scene.
+pub type ObjectId = Handle<Object>;
+/// A [`Light`] in a scene.
+pub type LightId = Handle<Light>;
+/// A [`Skin`] in a scene.
+pub type SkinId = Handle<Skin>;
+
+/// Everything that can be drawn: a tree of nodes that carry objects and lights, and the meshes,
+/// materials and textures that they share.
+///
+/// A scene can be built on any thread, shown by several renderers, and outlives a lost device. It
+/// tracks its changes, so a frame uploads only those. An edit that fails changes nothing.
+pub struct Scene {
+    pub(crate) id: u32,
+    pub(crate) meshes: Table<Mesh>,
+    pub(crate) materials: Table<Material>,
+    pub(crate) textures: Table<Texture>,
+    pub(crate) objects: Table<Object, ObjectEntry>,
+    pub(crate) placements: Table<Placement>,
+    pub(crate) lights: Table<Light, (NodeId, Light)>,
+    pub(crate) skins: Table<Skin, SkinEntry>,
+    pub(crate) nodes: Table<Node, NodeEntry>,
+    environment: Environment,
+}
+
+/// How many of each thing a [`Scene`] holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each field counts what it is named after")]
+pub struct Statistics {
+    pub nodes: usize,
+    pub objects: usize,
+    /// Objects, with a batch counted once for each of its copies.
+    pub instances: usize,
+    /// Of all instances, at full detail.
+    pub triangles: u64,
+    pub meshes: usize,
+    pub materials: usize,
+    pub textures: usize,
+    pub lights: usize,
+    pub directional_lights: usize,
+    pub skins: usize,
+}
+
+impl Default for Scene {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Scene {
+    /// An empty scene under the built-in sky.
+    pub fn new() -> Self {
+        static SCENES: AtomicU32 = AtomicU32::new(0);
+        let id = SCENES.fetch_add(1, Ordering::Relaxed);
+        Self {
+            id,
+            meshes: Table::new("mesh", id),
+            materials: Table::new("material", id),
+            textures: Table::new("texture", id),
+            objects: Table::new("object", id),
+            placements: Table::new("instance", id),
+            lights: Table::new("light", id),
+            skins: Table::new("skin", id),
+            nodes: Table::new("node", id),
+            environment: Environment::default(),
+        }
+    }
+
+    /// What surrounds the scene.
+    pub fn environment(&self) -> &Environment {
+        &self.environment
+    }
+
+    /// Replaces what surrounds the scene.
+    pub fn set_environment(&mut self, environment: impl Into<Environment>) -> Result {
+        let environment = environment.into();
+        environment.validate()?;
+        self.environment = environment;
+        Ok(())
+    }
+
+    /// Adds a light that follows `node`.
+    pub fn add_light(&mut self, node: NodeId, light: Light) -> Result<LightId> {
+        self.nodes.get(node)?;
+        light.validate()?;
+        let id = self.lights.insert((node, light));
+        self.attach(node, Attachment::Light(id));
+        Ok(id)
+    }
+
+    /// Adds a light on a new root node, and returns the node.
+    pub fn spawn_light(&mut self, light: Light, transform: Transform) -> Result<NodeId> {
+        light.validate()?;
+        let node = self.add_node(None, transform)?;
+        self.add_light(node, light)?;
+        Ok(node)
+    }
+
+    /// Looks a light up.
+    pub fn light(&self, id: LightId) -> Result<&Light> {
+        Ok(&self.lights.get(id)?.1)
+    }
+
+    /// Every light, with the node that carries it.
+    pub fn lights(&self) -> impl Iterator<Item = (LightId, NodeId, &Light)> {
+        self.lights.iter().map(|(id, (node, light))| (id, *node, light))
+    }
+
+    /// Replaces a light.
+    pub fn set_light(&mut self, id: LightId, light: Light) -> Result {
+        self.lights.get(id)?;
+        light.validate()?;
+        self.lights.edit(id).1 = light;
+        Ok(())
+    }
+
+    /// Removes a light and leaves its node.
+    pub fn remove_light(&mut self, id: LightId) -> Result {
+        let (node, _) = self.lights.remove(id)?;
+        self.detach(node, Attachment::Light(id));
+        Ok(())
+    }
+
+    /// A box around every visible object in its current pose. This visits each of them.
+    pub fn bounds(&self) -> Bounds {
+        let all = self.placements.iter().filter_map(|(_, placement)| placement.world_bounds());
+        all.fold(Bounds::EMPTY, Bounds::union)
+    }
+
+    /// Counts what the scene holds. This visits each object.
+    pub fn statistics(&self) -> Statistics {
+        let triangles = |placement: &Placement| self.meshes[placement.mesh].triangle_count() as u64;
+        let suns = self.lights().filter(|(.., light)| light.kind == LightKind::Directional);
+        Statistics {
+            nodes: self.nodes.len(),
+            objects: self.objects.len(),
+            instances: self.placements.len(),
+            triangles: self.placements.iter().map(|(_, placement)| triangles(placement)).sum(),
+            meshes: self.meshes.len(),
+            materials: self.materials.len(),
+            textures: self.textures.len(),
+            lights: self.lights.len(),
+            directional_lights: suns.count(),
+            skins: self.skins.len(),
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! The tree of transforms. World transforms are brought up to date by each edit, so reading a
+//! scene never has work to do.
+
+use glam::DAffine3;
+use smallvec::SmallVec;
+
+use super::{LightId, NodeId, ObjectId, Scene, SkinId, Transform};
+use crate::{Error, Result, error::require};
+
+/// A place in a scene's tree, which can carry objects, lights and other nodes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Node {
+    /// `None` for a root.
+    pub parent: Option<NodeId>,
+    /// Relative to the parent.
+    pub transform: Transform,
+    /// A hidden node hides all that is under it.
+    pub visible: bool,
+}
+
+pub(crate) struct NodeEntry {
+    node: Node,
+    pub world: DAffine3,
+    /// Visible, as are all its ancestors.
+    pub shown: bool,
+    stale: bool,
+    /// Its index among its parent's attachments, so that leaving a large family is quick.
+    rank: u32,
+    attachments: SmallVec<[Attachment; 2]>,
+}
+
+/// Something that depends on a node's world transform.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Attachment {
+    Child(NodeId),
+    Object(ObjectId),
+    Light(LightId),
+    Joint(SkinId),
+}
+
+impl Scene {
+    /// Adds a node under `parent`, or as a root.
+    pub fn add_node(&mut self, parent: Option<NodeId>, transform: Transform) -> Result<NodeId> {
+        parent.map(|parent| self.nodes.get(parent)).transpose()?;
+        transform.validate()?;
+        let id = self.nodes.insert(NodeEntry {
+            node: Node { parent: None, transform, visible: true },
+            world: DAffine3::IDENTITY,
+            shown: true,
+            stale: false,
+            rank: 0,
+            attachments: SmallVec::new(),
+        });
+        self.link(id, parent);
+        self.inherit(id);
+        Ok(id)
+    }
+
+    /// Looks a node up.
+    pub fn node(&self, id: NodeId) -> Result<&Node> {
+        Ok(&self.nodes.get(id)?.node)
+    }
+
+    /// A node's transform, combined with those of its ancestors.
+    pub fn world_transform(&self, id: NodeId) -> Result<DAffine3> {
+        Ok(self.nodes.get(id)?.world)
+    }
+
+    /// The objects that a node itself carries.
+    pub fn node_objects(&self, id: NodeId) -> Result<impl Iterator<Item = ObjectId>> {
+        Ok(self.nodes.get(id)?.attachments.iter().filter_map(|attachment| match attachment {
+            Attachment::Object(object) => Some(*object),
+            _ => None,
+        }))
+    }
+
+    /// Moves a node, and with it all that is under it.
+    pub fn set_transform(&mut self, id: NodeId, transform: Transform) -> Result {
+        self.set_transforms(&[(id, transform)])
+    }
+
+    /// Moves many nodes. Where they are related, as in a skeleton, this is much faster than
+    /// moving one at a time.
+    pub fn set_transforms(&mut self, moves: &[(NodeId, Transform)]) -> Result {
+        let _span = tracing::trace_span!("set_transforms").entered();
+        for (id, transform) in moves {
+            self.nodes.get(*id)?;
+            transform.validate()?;
+        }
+        for &(id, transform) in moves {
+            let entry = self.nodes.edit_quietly(id);
+            entry.stale |= entry.node.transform != transform;
+            entry.node.transform = transform;
+        }
+        self.propagate(moves.iter().map(|&(id, _)| id));
+        Ok(())
+    }
+
+    /// Shows or hides a node and all that is under it, lights included.
+    pub fn set_visible(&mut self, id: NodeId, visible: bool) -> Result {
+        let changed = self.nodes.get(id)?.node.visible != visible;
+        let entry = self.nodes.edit_quietly(id);
+        (entry.node.visible, entry.stale) = (visible, changed);
+        self.propagate([id]);
+        Ok(())
+    }
+
+    /// Hangs a node under another, or makes it a root. Its own transform stays as it is.
+    pub fn set_parent(&mut self, id: NodeId, parent: Option<NodeId>) -> Result {
+        self.nodes.get(id)?;
+        parent.map(|parent| self.nodes.get(parent)).transpose()?;
+        let cycle = self.lineage(parent).any(|ancestor| ancestor == id);
+        require(!cycle, "parent", "a node cannot be its own ancestor")?;
+        self.link(id, parent);
+        self.nodes.edit_quietly(id).stale = true;
+        self.propagate([id]);
+        Ok(())
+    }
+
+    /// Removes a node with all the nodes, objects and lights under it, and the skins that they are
+    /// joints of. Fails if an object elsewhere uses such a skin.
+    pub fn remove_node(&mut self, id: NodeId) -> Result {
+        self.nodes.get(id)?;
+        let mut doomed = vec![Attachment::Child(id)];
+        let mut next = 0;
+        while let Some(&attachment) = doomed.get(next) {
+            if let Attachment::Child(node) = attachment {
+                doomed.extend_from_slice(&self.nodes[node].attachments);
+            }
+            next += 1;
+        }
+        let skins: rustc_hash::FxHashSet<SkinId> = (doomed.iter())
+            .filter_map(|item| if let Attachment::Joint(skin) = item { Some(*skin) } else { None })
+            .collect();
+        let mut skinned = skins.iter().flat_map(|&skin| &self.skins[skin].objects);
+        let inside = |node| self.lineage(Some(node)).any(|ancestor| ancestor == id);
+        if skinned.any(|&object| !inside(self.objects[object].object.node)) {
+            return Err(Error::InUse("node"));
+        }
+        for &attachment in &doomed {
+            match attachment {
+                Attachment::Object(object) => self.remove_object(object)?,
+                Attachment::Light(light) => self.remove_light(light)?,
+                Attachment::Child(_) | Attachment::Joint(_) => {}
+            }
+        }
+        skins.into_iter().try_for_each(|skin| self.remove_skin(skin))?;
+        self.link(id, None);
+        for attachment in doomed {
+            if let Attachment::Child(node) = attachment {
+                self.nodes.remove(node)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn attach(&mut self, node: NodeId, attachment: Attachment) {
+        let attachments = &mut self.nodes.edit_quietly(node).attachments;
+        let rank = attachments.len() as u32;
+        attachments.push(attachment);
+        self.set_rank(attachment, rank);
+    }
+
+    pub(super) fn detach(&mut self, node: NodeId, attachment: Attachment) {
+        let rank = match attachment {
+            Attachment::Child(child) => Some(self.nodes[child].rank as usize),
+            _ => self.nodes[node].attachments.iter().position(|other| *other == attachment),
+        };
+        let rank = rank.expect("it was attached");
+        let attachments = &mut self.nodes.edit_quietly(node).attachments;
+        attachments.swap_remove(rank);
+        if let Some(&moved) = attachments.get(rank) {
+            self.set_rank(moved, rank as u32);
+        }
+    }
+
+    fn set_rank(&mut self, attachment: Attachment, rank: u32) {
+        if let Attachment::Child(child) = attachment {
+            self.nodes.edit_quietly(child).rank = rank;
+        }
+    }
+
+    fn link(&mut self, id: NodeId, parent: Option<NodeId>) {
+        if let Some(old) = std::mem::replace(&mut self.nodes.edit_quietly(id).node.parent, parent) {
+            self.detach(old, Attachment::Child(id));
+        }
+        if let Some(parent) = parent {
+            self.attach(parent, Attachment::Child(id));
+        }
+    }
+
+    /// A node, its parent, and so on.
+    fn lineage(&self, node: Option<NodeId>) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(node, |&node| self.nodes[node].node.parent)
+    }
+
+    fn inherit(&mut self, id: NodeId) {
+        let node = &self.nodes[id].node;
+        let (mut world, mut shown) = (node.transform.to_affine(), node.visible);
+        if let Some(parent) = node.parent.map(|parent| &self.nodes[parent]) {
+            (world, shown) = (parent.world * world, parent.shown && shown);
+        }
+        let entry = self.nodes.edit_quietly(id);
+        (entry.world, entry.shown, entry.stale) = (world, shown, false);
+    }
+
+    /// Updates all that depends on the stale ones among `nodes`, each thing once.
+    fn propagate(&mut self, nodes: impl IntoIterator<Item = NodeId>) {
+        let (mut pending, mut skins) = (Vec::new(), Vec::new());
+        for start in nodes {
+            if !self.nodes[start].stale {
+                continue;
+            }
+            pending.extend(self.lineage(Some(start)).filter(|&node| self.nodes[node].stale).last());
+            while let Some(id) = pending.pop() {
+                self.inherit(id);
+                for index in 0..self.nodes[id].attachments.len() {
+                    match self.nodes[id].attachments[index] {
+                        Attachment::Child(child) => pending.push(child),
+                        Attachment::Object(object) => self.place(object),
+                        Attachment::Light(light) => _ = self.lights.edit(light),
+                        Attachment::Joint(skin) => {
+                            if !std::mem::replace(&mut self.skins.edit_quietly(skin).stale, true) {
+                                skins.push(skin);
+                            }
+                        }
+                    }
+                }
+            }
+        }
+        skins.into_iter().for_each(|skin| self.pose_skin(skin));
+    }
+}

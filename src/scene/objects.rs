@@ -1,0 +1,230 @@
+//! Objects: a mesh and a material on a node, drawn once or as a batch of copies.
+
+use glam::DAffine3;
+use smallvec::SmallVec;
+
+use super::{
+    Attachment, Bounds, Handle, MaterialId, MeshId, NodeId, ObjectId, Scene, SkinId, Transform,
+};
+use crate::{Result, error::require};
+
+/// A mesh with a material, carried by a node.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Object {
+    /// What it follows.
+    pub node: NodeId,
+    /// Its shape.
+    pub mesh: MeshId,
+    /// Its look.
+    pub material: MaterialId,
+    /// With a skin, the joints place the object and, as in glTF, its node's transform is ignored.
+    pub skin: Option<SkinId>,
+    /// Whether it shows in shadow maps.
+    pub casts_shadows: bool,
+}
+
+impl Object {
+    /// A rigid object that casts shadows.
+    pub fn new(node: NodeId, mesh: MeshId, material: MaterialId) -> Self {
+        Self { node, mesh, material, skin: None, casts_shadows: true }
+    }
+}
+
+/// Counts as changed when its vertices do: by a new mesh, pose or morph weights.
+pub(crate) struct ObjectEntry {
+    pub object: Object,
+    /// One for each of the mesh's morph targets.
+    pub weights: Vec<f32>,
+    /// Of the posed vertices.
+    bounds: Bounds,
+    /// Each copy's own transform; empty unless the object is a batch.
+    batch: Vec<Transform>,
+    placements: SmallVec<[Handle<Placement>; 1]>,
+}
+
+impl ObjectEntry {
+    pub fn is_posed(&self) -> bool {
+        self.object.skin.is_some() || !self.weights.is_empty()
+    }
+}
+
+/// One drawn copy of an object. Its index is its instance slot on the GPU.
+#[derive(Clone, Copy)]
+pub(crate) struct Placement {
+    pub object: ObjectId,
+    pub mesh: MeshId,
+    pub material: MaterialId,
+    pub world: DAffine3,
+    /// Before `world` is applied.
+    pub bounds: Bounds,
+    pub shown: bool,
+    pub casts_shadows: bool,
+}
+
+impl Placement {
+    /// `None` if there is nothing to draw: it is hidden, has no size, or lies beyond any number.
+    pub fn world_bounds(&self) -> Option<Bounds> {
+        let bounds = self.bounds.transformed(&self.world);
+        let sane = bounds.min.abs().max(bounds.max.abs()).cmplt(glam::DVec3::splat(1e15)).all();
+        (self.shown && sane && bounds.min != bounds.max).then_some(bounds)
+    }
+}
+
+impl Scene {
+    /// Adds an object.
+    pub fn add_object(&mut self, object: Object) -> Result<ObjectId> {
+        self.check_object(&object)?;
+        let (weights, bounds, batch, placements) = Default::default();
+        let id = self.objects.insert(ObjectEntry { object, weights, bounds, batch, placements });
+        self.hold(id);
+        self.resize_batch(id, 1);
+        self.reshape(id);
+        Ok(id)
+    }
+
+    /// Adds an object on a new root node, and returns the node.
+    pub fn spawn(
+        &mut self,
+        mesh: MeshId,
+        material: MaterialId,
+        transform: Transform,
+    ) -> Result<NodeId> {
+        self.meshes.get(mesh)?;
+        self.materials.get(material)?;
+        let node = self.add_node(None, transform)?;
+        self.add_object(Object::new(node, mesh, material))?;
+        Ok(node)
+    }
+
+    /// Looks an object up.
+    pub fn object(&self, id: ObjectId) -> Result<&Object> {
+        Ok(&self.objects.get(id)?.object)
+    }
+
+    /// Changes an object. It keeps its batch and its morph weights.
+    pub fn set_object(&mut self, id: ObjectId, object: Object) -> Result {
+        self.objects.get(id)?;
+        self.check_object(&object)?;
+        self.let_go(id);
+        self.objects.edit_quietly(id).object = object;
+        self.hold(id);
+        self.reshape(id);
+        Ok(())
+    }
+
+    /// Removes an object and leaves its node.
+    pub fn remove_object(&mut self, id: ObjectId) -> Result {
+        self.objects.get(id)?;
+        self.let_go(id);
+        self.resize_batch(id, 0);
+        self.objects.remove(id).map(drop)
+    }
+
+    /// Makes an object a batch, drawn once for each transform, relative to its node. The copies
+    /// share one pose. Only those that differ from before are uploaded again.
+    pub fn set_instances(&mut self, id: ObjectId, transforms: &[Transform]) -> Result {
+        self.objects.get(id)?;
+        transforms.iter().try_for_each(Transform::validate)?;
+        self.resize_batch(id, transforms.len());
+        let old = std::mem::replace(&mut self.objects.edit_quietly(id).batch, transforms.to_vec());
+        let changed = (0..transforms.len()).filter(|&copy| old.get(copy) != transforms.get(copy));
+        self.place_copies(id, changed);
+        Ok(())
+    }
+
+    /// Moves one copy in a batch made by [`Self::set_instances`].
+    pub fn set_instance(&mut self, id: ObjectId, copy: usize, transform: Transform) -> Result {
+        let exists = copy < self.objects.get(id)?.batch.len();
+        require(exists, "instance", "the batch has no copy with that index")?;
+        transform.validate()?;
+        self.objects.edit_quietly(id).batch[copy] = transform;
+        self.place_copies(id, [copy]);
+        Ok(())
+    }
+
+    /// Sets how much of each of its mesh's morph targets an object shows.
+    pub fn set_morph_weights(&mut self, id: ObjectId, weights: &[f32]) -> Result {
+        let current = &self.objects.get(id)?.weights;
+        require(weights.len() == current.len(), "morph weights", "there must be one per target")?;
+        require(weights.iter().all(|w| w.is_finite()), "morph weights", "one is not finite")?;
+        if weights != current {
+            self.objects.edit_quietly(id).weights.copy_from_slice(weights);
+            self.reshape(id);
+        }
+        Ok(())
+    }
+
+    pub(super) fn objects_where(&self, test: impl Fn(&Object) -> bool) -> Vec<ObjectId> {
+        self.objects.iter().filter(|(_, entry)| test(&entry.object)).map(|(id, _)| id).collect()
+    }
+
+    /// Brings an object up to date after its vertices have changed.
+    pub(super) fn reshape(&mut self, id: ObjectId) {
+        let entry = self.objects.edit(id);
+        let mesh = &self.meshes[entry.object.mesh];
+        entry.weights.resize(mesh.morph_target_count(), 0.0);
+        let joints = entry.object.skin.map(|skin| self.skins[skin].matrices.as_slice());
+        entry.bounds = mesh.posed_bounds(&entry.weights, joints);
+        self.place(id);
+    }
+
+    /// Brings an object up to date after it has moved.
+    pub(super) fn place(&mut self, id: ObjectId) {
+        self.place_copies(id, 0..self.objects[id].placements.len());
+    }
+
+    fn place_copies(&mut self, id: ObjectId, copies: impl IntoIterator<Item = usize>) {
+        let (entry, shared) = (&self.objects[id], self.placement(id));
+        for copy in copies {
+            let own = entry.batch.get(copy).map(Transform::to_affine);
+            let world = own.map_or(shared.world, |own| shared.world * own);
+            *self.placements.edit(entry.placements[copy]) = Placement { world, ..shared };
+        }
+    }
+
+    fn placement(&self, id: ObjectId) -> Placement {
+        let ObjectEntry { object, bounds, .. } = self.objects[id];
+        let Object { node, mesh, material, skin, casts_shadows } = object;
+        let node = &self.nodes[node];
+        let world =
+            skin.map_or(node.world, |skin| DAffine3::from_translation(self.skins[skin].anchor));
+        Placement { object: id, mesh, material, world, bounds, shown: node.shown, casts_shadows }
+    }
+
+    fn resize_batch(&mut self, id: ObjectId, count: usize) {
+        let placement = self.placement(id);
+        let placements = &mut self.objects.edit_quietly(id).placements;
+        for surplus in placements.drain(count.min(placements.len())..) {
+            self.placements.remove(surplus).expect("the object owns its placements");
+        }
+        placements.resize_with(count, || self.placements.insert(placement));
+    }
+
+    fn check_object(&self, object: &Object) -> Result {
+        self.nodes.get(object.node)?;
+        self.materials.get(object.material)?;
+        self.check_skin(object.skin, self.meshes.get(object.mesh)?)
+    }
+
+    fn hold(&mut self, id: ObjectId) {
+        let object = self.objects[id].object;
+        self.attach(object.node, Attachment::Object(id));
+        self.meshes.retain(object.mesh);
+        self.materials.retain(object.material);
+        if let Some(skin) = object.skin {
+            self.skins.retain(skin);
+            self.skins.edit_quietly(skin).objects.push(id);
+        }
+    }
+
+    fn let_go(&mut self, id: ObjectId) {
+        let object = self.objects[id].object;
+        self.detach(object.node, Attachment::Object(id));
+        self.meshes.release(object.mesh);
+        self.materials.release(object.material);
+        if let Some(skin) = object.skin {
+            self.skins.release(skin);
+            self.skins.edit_quietly(skin).objects.retain(|&user| user != id);
+        }
+    }
+}
