@@ -22,7 +22,7 @@ use glam::Affine3A;
 
 use crate::{Bounds, Result};
 
-/// A mesh that is ready to draw, split into clusters with levels of detail. Clones share their data.
+/// A mesh ready to draw, split into clusters with levels of detail. Clones share their data.
 #[derive(Clone)]
 pub struct Mesh(Arc<Prepared>);
 
@@ -32,8 +32,8 @@ struct Prepared {
 }
 
 impl Mesh {
-    /// Checks and prepares a mesh, on all cores. Equal vertices are merged, unused ones dropped, and
-    /// normals and tangents that are zero or not finite are replaced.
+    /// Checks and prepares a mesh, on all cores. Equal vertices are merged, unused ones dropped,
+    /// and normals and tangents that are zero or not finite are replaced.
     pub fn new(mut data: MeshData) -> Result<Self> {
         let _span = tracing::debug_span!("build_mesh").entered();
         data.validate()?;

@@ -83,13 +83,22 @@ impl Scene {
     /// Moves many nodes. Where they are related, as in a skeleton, this is much faster than
     /// moving one at a time.
     pub fn set_transforms(&mut self, moves: &[(NodeId, Transform)]) -> Result {
-        let _span = tracing::trace_span!("set_transforms").entered();
-        for (id, transform) in moves {
-            self.nodes.get(*id)?;
-            transform.validate()?;
-        }
-        for &(id, transform) in moves {
-            let entry = self.nodes.edit_quietly(id);
+        moves.iter().try_for_each(|(_, transform)| transform.validate())?;
+        self.move_nodes(moves, |&transform, _| transform)
+    }
+
+    /// Gives each node a transform made from its entry in `moves` and its old transform. The new
+    /// one must be valid.
+    pub(crate) fn move_nodes<T>(
+        &mut self,
+        moves: &[(NodeId, T)],
+        transform: impl Fn(&T, &Transform) -> Transform,
+    ) -> Result {
+        let _span = tracing::trace_span!("move_nodes").entered();
+        moves.iter().try_for_each(|&(id, _)| self.nodes.get(id).map(drop))?;
+        for (id, change) in moves {
+            let entry = self.nodes.edit_quietly(*id);
+            let transform = transform(change, &entry.node.transform);
             entry.stale |= entry.node.transform != transform;
             entry.node.transform = transform;
         }

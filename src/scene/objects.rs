@@ -144,14 +144,18 @@ impl Scene {
 
     /// Sets how much of each of its mesh's morph targets an object shows.
     pub fn set_morph_weights(&mut self, id: ObjectId, weights: &[f32]) -> Result {
-        let current = &self.objects.get(id)?.weights;
-        require(weights.len() == current.len(), "morph weights", "there must be one per target")?;
-        require(weights.iter().all(|w| w.is_finite()), "morph weights", "one is not finite")?;
-        if weights != current {
+        self.check_morph_weights(id, weights)?;
+        if weights != self.objects[id].weights {
             self.objects.edit_quietly(id).weights.copy_from_slice(weights);
             self.reshape(id);
         }
         Ok(())
+    }
+
+    pub(crate) fn check_morph_weights(&self, id: ObjectId, weights: &[f32]) -> Result {
+        let targets = self.objects.get(id)?.weights.len();
+        require(weights.len() == targets, "morph weights", "there must be one per target")?;
+        require(weights.iter().all(|w| w.is_finite()), "morph weights", "one is not finite")
     }
 
     pub(super) fn objects_where(&self, test: impl Fn(&Object) -> bool) -> Vec<ObjectId> {

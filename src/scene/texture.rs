@@ -95,7 +95,7 @@ impl Level {
     }
 }
 
-/// Box-filters a picture to half its size, rounded down. Every texel counts equally, at odd sizes too.
+/// Box-filters a picture to half its size, rounded down. Texels count equally, at odd sizes too.
 pub(super) fn halve<V, T>(
     size: UVec2,
     load: impl Fn(usize) -> V + Sync,

@@ -1,0 +1,81 @@
+//! Writing pictures and reports.
+
+use std::{
+    fs,
+    io::{Cursor, Write},
+    path::Path,
+};
+
+use anyhow::{Context, Result, bail};
+use image::{ExtendedColorType, ImageFormat};
+use serde_json::{Value, json};
+use specula::{PassId, PassTime, headless::Headless, wgpu::TextureFormat};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum PictureFormat {
+    Png,
+    Exr,
+}
+
+impl PictureFormat {
+    pub fn of(path: &Path) -> Result<Self> {
+        match ImageFormat::from_path(path) {
+            Ok(ImageFormat::Png) => Ok(Self::Png),
+            Ok(ImageFormat::OpenExr) => Ok(Self::Exr),
+            _ => bail!("{}: the name must end in .png or .exr", path.display()),
+        }
+    }
+
+    pub fn target(self) -> TextureFormat {
+        match self {
+            Self::Png => TextureFormat::Rgba8Unorm,
+            Self::Exr => TextureFormat::Rgba32Float,
+        }
+    }
+
+    pub fn save(self, headless: &mut Headless, path: &Path) -> Result<()> {
+        let (color, format) = match self {
+            Self::Png => (ExtendedColorType::Rgba8, ImageFormat::Png),
+            Self::Exr => (ExtendedColorType::Rgba32F, ImageFormat::OpenExr),
+        };
+        let (size, texels) = (headless.size(), headless.read::<u32>()?);
+        let mut encoded = Cursor::new(Vec::new());
+        image::write_buffer_with_format(
+            &mut encoded,
+            bytemuck::cast_slice(&texels),
+            size.x,
+            size.y,
+            color,
+            format,
+        )?;
+        write(path, encoded.get_ref())
+    }
+}
+
+/// Replaces the file in one step, so that an interruption cannot leave half of it.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    let attempt = || -> std::io::Result<()> {
+        // A pipe or a device, such as /dev/stdout, is written to and not replaced.
+        if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+            return fs::write(path, bytes);
+        }
+        let folder = path.parent().unwrap_or(Path::new("."));
+        let mut draft =
+            tempfile::Builder::new().make_in(folder, |draft| fs::File::create_new(draft))?;
+        draft.write_all(bytes)?;
+        draft.persist(path).map(drop).map_err(|error| error.error)
+    };
+    attempt().with_context(|| format!("{} could not be written", path.display()))
+}
+
+/// The time is null on a device that cannot measure it.
+pub fn passes_json(passes: &[PassId], times: &[PassTime]) -> Value {
+    let time = |pass: PassId| {
+        times.iter().find(|time| time.pass == pass).map(|time| rounded(time.gpu_ms.into()))
+    };
+    passes.iter().map(|&pass| json!({ "name": pass.name(), "gpu_ms": time(pass) })).collect()
+}
+
+pub fn rounded(value: f64) -> f64 {
+    (value * 1e4).round() / 1e4
+}

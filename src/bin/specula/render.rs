@@ -1,0 +1,54 @@
+//! `specula render`.
+
+use std::{num::NonZeroU32, path::PathBuf};
+
+use anyhow::Result;
+use clap::Args;
+use serde_json::json;
+
+use crate::{
+    options::Options,
+    output::{self, PictureFormat},
+    stage::{self, Stage},
+};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The picture to write. PNG is sRGB with straight alpha; EXR is linear and premultiplied.
+    #[arg(short, long, value_name = "OUT.png|.exr")]
+    out: PathBuf,
+    /// How many frames to draw. Default: until the picture has settled.
+    #[arg(long, value_name = "N")]
+    frames: Option<NonZeroU32>,
+    /// Writes the passes of the last frame and their times.
+    #[arg(long, value_name = "OUT.json")]
+    report: Option<PathBuf>,
+    #[command(flatten)]
+    options: Options,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let format = PictureFormat::of(&arguments.out)?;
+    let Stage { scene, camera, gpu, mut headless, .. } =
+        Stage::new(&arguments.options, format.target())?;
+    headless.renderer.settings.premultiplied_alpha |= format == PictureFormat::Exr;
+    // Exposure need not take its time over a still picture.
+    headless.renderer.set_time_step(f32::MAX);
+    let frames =
+        arguments.frames.map_or(headless.renderer.settings.frames_to_settle(), NonZeroU32::get);
+    let bar = stage::progress_bar("rendering", frames.into());
+    let mut passes = Vec::new();
+    for _ in 0..frames {
+        let report = headless.render(&scene, &camera)?;
+        gpu.wait(Some(report.submission))?;
+        passes = report.passes;
+        bar.inc(1);
+    }
+    format.save(&mut headless, &arguments.out)?;
+    if let Some(path) = &arguments.report {
+        let passes = output::passes_json(&passes, headless.renderer.pass_times());
+        let report = json!({ "adapter": gpu.device.adapter_info().name, "passes": passes });
+        output::write(path, format!("{report:#}\n").as_bytes())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,162 @@
+//! Sets up what the options ask for: a scene in its pose, a camera, and a renderer on a device.
+
+use std::{path::Path, thread};
+
+use anyhow::{Context, Result, bail, ensure};
+use indicatif::{ProgressBar, ProgressStyle};
+use specula::{
+    Camera, Environment, Light, Projection, Scene, Transform,
+    demo::Demo,
+    glam::DVec3,
+    headless::{DeviceLimits, Gpu, Headless},
+    import::{self, Loader, ModelInstance},
+    wgpu::TextureFormat,
+};
+
+use crate::{
+    options::{self, Limits, Options},
+    settings,
+};
+
+pub struct Stage {
+    pub scene: Scene,
+    pub camera: Camera,
+    pub gpu: Gpu,
+    pub headless: Headless,
+    pub content: Content,
+}
+
+pub enum Content {
+    Demo(Demo),
+    /// With the one animation to play, if not all.
+    Model(ModelInstance, Option<String>),
+}
+
+impl Stage {
+    pub fn new(options: &Options, format: TextureFormat) -> Result<Self> {
+        let settings = settings::resolve(options)?;
+        let limits = match options.limits {
+            Limits::Native => DeviceLimits::Native,
+            Limits::Webgpu => DeviceLimits::WebGpu,
+        };
+        // Drivers take a while to start, and so do large files.
+        let opening = thread::spawn(move || Gpu::open(limits));
+        let loaded = load(options);
+        let gpu = opening.join().expect("opening a device does not panic");
+        let ((mut scene, content), gpu) = (loaded?, gpu?);
+
+        if options.time.is_some() || options.animation.is_some() {
+            content.pose(&mut scene, options.time.unwrap_or(0.0))?;
+        }
+        let camera = choose_camera(options, &scene, &content)?;
+        let mut headless = Headless::new(&gpu, options.size, format)?;
+        headless.renderer.settings = settings;
+        Ok(Self { scene, camera, gpu, headless, content })
+    }
+}
+
+impl Content {
+    /// Animations loop. Where several move the same thing, the file's first wins.
+    pub fn pose(&self, scene: &mut Scene, seconds: f32) -> Result<()> {
+        ensure!(seconds.is_finite() && seconds >= 0.0, "the time must be zero or more");
+        let (model, chosen) = match self {
+            Self::Demo(demo) => return Ok(demo.animate(scene, seconds)?),
+            Self::Model(model, chosen) => (model, chosen.as_deref()),
+        };
+        let playing =
+            model.animations().iter().filter(|it| chosen.is_none_or(|name| it.name() == name));
+        for animation in playing.rev() {
+            let looped = seconds > animation.duration() && animation.duration() > 0.0;
+            animation
+                .apply(scene, if looped { seconds % animation.duration() } else { seconds })?;
+        }
+        Ok(())
+    }
+
+    pub fn animation_names(&self) -> Vec<&str> {
+        match self {
+            Self::Demo(_) => Vec::new(),
+            Self::Model(model, _) => model.animations().iter().map(|it| it.name()).collect(),
+        }
+    }
+
+    pub fn cameras(&self, scene: &Scene) -> Vec<Camera> {
+        match self {
+            Self::Demo(demo) => vec![demo.camera()],
+            Self::Model(model, _) => model.cameras(scene),
+        }
+    }
+}
+
+/// Shows only on a terminal.
+pub fn progress_bar(task: &'static str, length: u64) -> ProgressBar {
+    let style =
+        ProgressStyle::with_template("{msg:9} {wide_bar} {pos}/{len}").expect("it is well formed");
+    ProgressBar::new(length)
+        .with_style(style)
+        .with_message(task)
+        .with_finish(indicatif::ProgressFinish::AndClear)
+}
+
+fn load(options: &Options) -> Result<(Scene, Content)> {
+    let mut scene = Scene::new();
+    let content = match &options.scene {
+        Some(path) => {
+            Content::Model(load_model(path, options, &mut scene)?, options.animation.clone())
+        }
+        None => Content::Demo(Demo::add_to(&mut scene)?),
+    };
+    let names = content.animation_names();
+    if let Some(name) = options.animation.as_deref().filter(|name| !names.contains(name)) {
+        bail!("there is no animation named {name:?}; the scene has {names:?}");
+    }
+    match &options.env {
+        Some(env) => scene.set_environment(match env.to_str().map(options::triple) {
+            Some(Ok(luminance)) => Environment::uniform(luminance.as_vec3()),
+            _ => import::load_panorama(env)?.into(),
+        })?,
+        // The built-in sky needs a sun to cast shadows.
+        None if scene.lights().next().is_none() => {
+            let from_the_left = Transform::at([-0.5, 0.75, 0.6]).looking_at(DVec3::ZERO);
+            scene.spawn_light(
+                Light { color: [1.0, 0.96, 0.9].into(), ..Light::directional(3.0) },
+                from_the_left,
+            )?;
+            scene.set_environment(Environment { intensity: 2.5, ..Environment::default() })?;
+        }
+        None => {}
+    }
+    Ok((scene, content))
+}
+
+fn load_model(path: &Path, options: &Options, scene: &mut Scene) -> Result<ModelInstance> {
+    let bar = progress_bar("loading", 1);
+    let mut loader = Loader::new().on_progress(move |done, total| {
+        bar.set_length(total as u64);
+        bar.set_position(done as u64);
+    });
+    if let Some(folder) = &options.allow_folder {
+        loader = loader.allow_folder(folder);
+    }
+    let model = loader.load(path)?;
+    drop(loader);
+    for warning in model.warnings() {
+        eprintln!("specula: warning: {warning}");
+    }
+    model.add_to(scene).with_context(|| path.display().to_string())
+}
+
+fn choose_camera(options: &Options, scene: &Scene, content: &Content) -> Result<Camera> {
+    let fov = options.fov.map(f32::to_radians);
+    let aspect = options.size.x as f32 / options.size.y.max(1) as f32;
+    let framing = || Camera::framing(scene.bounds(), fov.unwrap_or(45f32.to_radians()), aspect);
+    let mut camera = content.cameras(scene).first().copied().unwrap_or_else(framing);
+    if options.eye.is_some() || options.target.is_some() {
+        let eye = options.eye.unwrap_or(camera.position);
+        let center = || Some(scene.bounds().center()).filter(|center| center.is_finite());
+        let target = options.target.or_else(center).unwrap_or(DVec3::ZERO);
+        ensure!(eye != target, "the eye and the target are the same point");
+        camera = Camera::looking_at(eye, target);
+    }
+    Ok(Camera { projection: fov.map_or(camera.projection, Projection::perspective), ..camera })
+}

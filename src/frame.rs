@@ -1,0 +1,98 @@
+//! The frame, from top to bottom. Planning touches no GPU: it only fills a graph.
+
+use crate::{
+    Camera, Result, Scene, Settings,
+    gpu::Capabilities,
+    gpu_scene::GpuScene,
+    graph::{Graph, Legacy},
+    passes::{
+        Context,
+        camera::FrameCamera,
+        composite::{Compositor, Output},
+        environment::{EnvironmentCache, Surround},
+        exposure::{self, FrameExposure},
+        lights,
+        raster::{MainView, Rasterizer},
+        shading::{self, Illumination},
+        shadows::Shadows,
+    },
+    settings::Exposure,
+};
+
+/// What a frame is planned from.
+pub(crate) struct Request<'a> {
+    pub scene: &'a Scene,
+    pub camera: &'a Camera,
+    pub settings: &'a Settings,
+    pub capabilities: &'a Capabilities,
+    pub output: Output,
+    /// Since the last frame.
+    pub seconds: f32,
+    /// The picture has nothing to do with the last one.
+    pub cut: bool,
+}
+
+pub(crate) struct Plan {
+    pub graph: Graph,
+    pub rasterizer: Rasterizer,
+    pub shadow_maps_drawn: usize,
+}
+
+/// What planning remembers about the GPU's contents.
+#[derive(Default)]
+pub(crate) struct Planner {
+    legacy: Legacy,
+    scene: GpuScene,
+    main_view: MainView,
+    shadows: Shadows,
+    environment: EnvironmentCache,
+    compositor: Compositor,
+    adapting: bool,
+}
+
+impl Planner {
+    pub fn plan(&mut self, request: &Request) -> Result<Plan> {
+        let _span = tracing::trace_span!("plan").entered();
+        let &Request { settings, capabilities, output, .. } = request;
+        let mut whole = Graph::after(std::mem::take(&mut self.legacy));
+        let graph = &mut whole;
+
+        let scene = self.scene.sync(request.scene, capabilities, graph)?;
+        let surroundings = self.scene.surroundings(request.camera.position);
+        let surround = Surround::of(request.scene.environment(), self.scene.lights.suns().first());
+        let adapting = std::mem::replace(&mut self.adapting, settings.exposure == Exposure::Auto);
+        let exposure =
+            FrameExposure::new(graph, settings.exposure, adapting && !request.cut, || {
+                exposure::guess(&self.scene.lights, surround.mean_luminance, &surroundings)
+            });
+        let camera = FrameCamera::new(
+            graph,
+            request.camera,
+            output.desc.size,
+            surroundings,
+            settings,
+            capabilities,
+        );
+        let context = &Context { settings, capabilities, scene, camera, exposure };
+
+        let visibility = self.main_view.draw(graph, context);
+
+        let shadows =
+            self.shadows.update(graph, context, &self.scene.lights, self.scene.disturbances());
+        let lights = lights::bin(graph, context, &mut self.scene.lights, shadows);
+        let environment = self.environment.update(graph, surround);
+        let illumination = Illumination::new(graph, lights, environment);
+        let color = shading::light_opaque(graph, context, &visibility, &illumination);
+
+        let adapted = exposure::adapt(graph, context, color, request.seconds);
+        self.compositor.composite(graph, context, color, adapted, output);
+        self.main_view.remember(graph, context, visibility.depth);
+
+        self.legacy = graph.finish();
+        Ok(Plan {
+            graph: whole,
+            rasterizer: context.camera.route,
+            shadow_maps_drawn: illumination.lights.shadows.drawn,
+        })
+    }
+}

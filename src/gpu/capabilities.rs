@@ -1,0 +1,65 @@
+//! What a device can do, as plain data that planning can be tested with.
+
+use wgpu::{DeviceType, Features};
+
+use crate::Rasterizer;
+
+const COMPUTE_RASTER: Features = Features::SHADER_INT64
+    .union(Features::SHADER_INT64_ATOMIC_MIN_MAX)
+    .union(Features::TEXTURE_ATOMIC);
+/// The compute rasteriser binds this many when it tests alpha masks.
+const COMPUTE_RASTER_BUFFERS: u32 = 10;
+
+/// The features and limits of `adapter` that make specula faster or its pictures better.
+///
+/// None is required: a renderer also runs on a device opened with wgpu's defaults.
+pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
+    wgpu::DeviceDescriptor {
+        label: Some("specula"),
+        required_features: adapter.features() & (COMPUTE_RASTER | Features::TIMESTAMP_QUERY),
+        required_limits: adapter.limits(),
+        ..Default::default()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Capabilities {
+    pub compute_raster: bool,
+    /// The fastest ways to draw, if `compute_raster`.
+    pub for_camera: Rasterizer,
+    pub for_shadows: Rasterizer,
+    pub max_buffer_size: u64,
+    pub max_texture_size: u32,
+    pub max_texture_layers: u32,
+}
+
+impl Capabilities {
+    pub fn of(device: &wgpu::Device) -> Self {
+        let adapter = device.adapter_info();
+        // Data-centre chips keep only a token of their raster units.
+        let compute_chips = ["H100", "H200", "H800", "B100", "B200", "B300"];
+        let usual = Self::new(device.features(), &device.limits());
+        let (for_camera, for_shadows) = match adapter.device_type {
+            _ if compute_chips.iter().any(|chip| adapter.name.contains(chip)) => {
+                (Rasterizer::Compute, Rasterizer::Compute)
+            }
+            // Merging two shadow maps costs a CPU more than the split saves.
+            DeviceType::Cpu => (Rasterizer::Split(48.0), Rasterizer::Hardware),
+            _ => return usual,
+        };
+        Self { for_camera, for_shadows, ..usual }
+    }
+
+    pub fn new(features: Features, limits: &wgpu::Limits) -> Self {
+        Self {
+            compute_raster: features.contains(COMPUTE_RASTER)
+                && limits.max_storage_buffers_per_shader_stage >= COMPUTE_RASTER_BUFFERS,
+            for_camera: Rasterizer::Split(64.0),
+            for_shadows: Rasterizer::Split(64.0),
+            max_buffer_size: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size)
+                & !15,
+            max_texture_size: limits.max_texture_dimension_2d,
+            max_texture_layers: limits.max_texture_array_layers,
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Reads timestamps and the overflow word back from the GPU, some frames later, without waiting.
+
+use std::sync::{Arc, OnceLock};
+
+use wgpu::BufferUsages;
+
+use crate::PassId;
+
+const MAX_TIMESTAMPS: u32 = 1024;
+/// With this many frames unread, further ones go unmeasured.
+const MAX_IN_FLIGHT: usize = 8;
+const OVERFLOW_OFFSET: u64 = MAX_TIMESTAMPS as u64 * 8;
+
+/// How long the GPU worked on one pass of a frame.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct PassTime {
+    /// The pass.
+    pub pass: PassId,
+    /// In milliseconds.
+    pub gpu_ms: f32,
+}
+
+/// What one frame reports into.
+pub(super) struct Recorder {
+    queries: Option<wgpu::QuerySet>,
+    resolved: wgpu::Buffer,
+    readable: wgpu::Buffer,
+    /// The pass between each pair of timestamps.
+    spans: Vec<PassId>,
+    watches_overflow: bool,
+    /// Set when mapping has ended, to whether it succeeded.
+    mapped: Arc<OnceLock<bool>>,
+}
+
+impl Recorder {
+    fn new(device: &wgpu::Device) -> Self {
+        let label = Some("feedback");
+        let buffer = |usage| {
+            let size = OVERFLOW_OFFSET + 8;
+            device.create_buffer(&wgpu::BufferDescriptor {
+                label,
+                size,
+                usage,
+                mapped_at_creation: false,
+            })
+        };
+        let queries = wgpu::QuerySetDescriptor {
+            label,
+            ty: wgpu::QueryType::Timestamp,
+            count: MAX_TIMESTAMPS,
+        };
+        let timed = device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
+        Self {
+            queries: timed.then(|| device.create_query_set(&queries)),
+            resolved: buffer(BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC),
+            readable: buffer(BufferUsages::MAP_READ | BufferUsages::COPY_DST),
+            spans: Vec::new(),
+            watches_overflow: false,
+            mapped: Arc::default(),
+        }
+    }
+
+    /// The queries to write at the start and the end of some of `pass`'s work.
+    pub fn span(&mut self, pass: PassId) -> Option<(&wgpu::QuerySet, u32, u32)> {
+        let first = self.spans.len() as u32 * 2;
+        let queries = self.queries.as_ref().filter(|_| first < MAX_TIMESTAMPS)?;
+        self.spans.push(pass);
+        Some((queries, first, first + 1))
+    }
+
+    pub fn finish(&mut self, encoder: &mut wgpu::CommandEncoder, overflow: Option<&wgpu::Buffer>) {
+        if let Some(queries) = &self.queries {
+            let count = self.spans.len() as u32 * 2;
+            encoder.resolve_query_set(queries, 0..count, &self.resolved, 0);
+            encoder.copy_buffer_to_buffer(
+                &self.resolved,
+                0,
+                &self.readable,
+                0,
+                u64::from(count) * 8,
+            );
+        }
+        self.watches_overflow = overflow.is_some();
+        if let Some(overflow) = overflow {
+            encoder.copy_buffer_to_buffer(overflow, 0, &self.readable, OVERFLOW_OFFSET, 8);
+        }
+        self.mapped = Arc::default();
+        let mapped = self.mapped.clone();
+        let done = move |result: Result<_, _>| _ = mapped.set(result.is_ok());
+        encoder.map_buffer_on_submit(&self.readable, wgpu::MapMode::Read, .., done);
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Feedback {
+    idle: Vec<Recorder>,
+    pub in_flight: std::collections::VecDeque<Recorder>,
+    /// Of the latest frame that has been read.
+    pub times: Vec<PassTime>,
+    /// The length that a work list should have had, and the length that it had.
+    pub overflow: Option<[u32; 2]>,
+}
+
+impl Feedback {
+    pub fn recorder(&mut self, device: &wgpu::Device) -> Option<Recorder> {
+        let room = self.in_flight.len() < MAX_IN_FLIGHT;
+        room.then(|| self.idle.pop().unwrap_or_else(|| Recorder::new(device)))
+    }
+
+    /// Reads the frames that have finished.
+    pub fn collect(&mut self, queue: &wgpu::Queue) {
+        while let Some(mut recorder) = self.in_flight.pop_front_if(|it| it.mapped.get().is_some()) {
+            let Ok(bytes) = recorder.readable.get_mapped_range(..) else { continue };
+            let (stamps, overflow) = bytes.split_at(OVERFLOW_OFFSET as usize);
+            let overflow: [u32; 2] = bytemuck::pod_read_unaligned(overflow);
+            if recorder.watches_overflow && overflow[0] > 0 {
+                self.overflow = Some(overflow);
+            }
+            self.times.clear();
+            for (pass, pair) in recorder.spans.drain(..).zip(stamps.chunks(16)) {
+                let [start, end]: [u64; 2] = bytemuck::pod_read_unaligned(pair);
+                let gpu_ms = end.saturating_sub(start) as f32 * queue.get_timestamp_period() / 1e6;
+                match self.times.iter_mut().find(|time| time.pass == pass) {
+                    Some(time) => time.gpu_ms += gpu_ms,
+                    None => self.times.push(PassTime { pass, gpu_ms }),
+                }
+            }
+            drop(bytes);
+            recorder.readable.unmap();
+            self.idle.push(recorder);
+        }
+    }
+}

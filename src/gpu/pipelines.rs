@@ -1,0 +1,154 @@
+//! Compiles each shader variant once, before the first frame that needs it.
+
+use rustc_hash::FxHashMap;
+use wgpu::{ShaderStages, TextureFormat};
+
+use super::executor::catching_errors;
+use crate::{
+    Result,
+    graph::{Node, Work},
+    shaders::{self, Interface, Variant},
+};
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct PipelineKey {
+    shader: Variant,
+    draw: Option<DrawState>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct DrawState {
+    color: Option<TextureFormat>,
+    depth: Option<TextureFormat>,
+    cull_back_faces: bool,
+}
+
+impl PipelineKey {
+    fn of(node: &Node) -> Self {
+        let draw = match &node.work {
+            Work::Draw(draw) => Some(DrawState {
+                color: draw.target.color.map(|texture| texture.format),
+                depth: draw.target.depth.map(|texture| texture.format),
+                cull_back_faces: draw.cull_back_faces,
+            }),
+            _ => None,
+        };
+        Self { shader: node.shader.clone(), draw }
+    }
+}
+
+pub(super) enum Compiled {
+    Compute(wgpu::ComputePipeline),
+    Render(wgpu::RenderPipeline),
+}
+
+pub(super) struct Pipeline {
+    pub compiled: Compiled,
+    pub layout: wgpu::BindGroupLayout,
+    pub interface: Interface,
+}
+
+#[derive(Default)]
+pub(super) struct Pipelines {
+    indices: FxHashMap<PipelineKey, usize>,
+    pub all: Vec<Pipeline>,
+}
+
+impl Pipelines {
+    /// The index in `all` of each node's pipeline.
+    pub fn prepare(&mut self, device: &wgpu::Device, nodes: &[Node]) -> Result<Vec<usize>> {
+        let mut missing: Vec<PipelineKey> = Vec::new();
+        let index = |node| {
+            let key = PipelineKey::of(node);
+            self.indices.get(&key).copied().unwrap_or_else(|| {
+                let known = missing.iter().position(|other| *other == key);
+                self.all.len() + known.unwrap_or_else(|| (missing.len(), missing.push(key)).0)
+            })
+        };
+        let indices = nodes.iter().map(index).collect();
+        // wgpu's objects cannot cross threads on the web.
+        #[cfg(target_family = "wasm")]
+        let keys = missing.iter();
+        #[cfg(not(target_family = "wasm"))]
+        let keys = rayon::iter::IntoParallelRefIterator::par_iter(&missing);
+        #[cfg(not(target_family = "wasm"))]
+        use rayon::iter::ParallelIterator;
+        let compiled = keys.map(|key| catching_errors(device, || Ok(compile(device, key))));
+        let compiled: Vec<_> = compiled.collect::<Result<_>>()?;
+        self.indices.extend(missing.into_iter().zip(self.all.len()..));
+        self.all.extend(compiled);
+        Ok(indices)
+    }
+}
+
+fn compile(device: &wgpu::Device, key: &PipelineKey) -> Pipeline {
+    let label = Some(key.shader.module);
+    let _span = tracing::debug_span!("compile", shader = key.shader.module).entered();
+    let source = shaders::link(&key.shader).source;
+    let interface = Interface::of(&source);
+    let entries: Vec<_> = interface.slots.iter().map(|slot| slot.entry).collect();
+    let layout = device
+        .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
+    let pipeline_layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+        label,
+        bind_group_layouts: &[Some(&layout)],
+        immediate_size: 0,
+    });
+    let descriptor =
+        wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(source.into()) };
+    // The counter that wgpu adds to each loop keeps drivers from unrolling it.
+    let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..Default::default() };
+    // SAFETY: only built-in shaders come here, and each of their loops counts to a bound.
+    let module = &unsafe { device.create_shader_module_trusted(descriptor, checks) };
+    let options = || wgpu::PipelineCompilationOptions {
+        zero_initialize_workgroup_memory: false,
+        ..Default::default()
+    };
+    let compiled = match key.draw {
+        None => {
+            Compiled::Compute(device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label,
+                layout: Some(&pipeline_layout),
+                module,
+                entry_point: None,
+                compilation_options: options(),
+                cache: None,
+            }))
+        }
+        Some(state) => {
+            let targets: Vec<_> = state.color.iter().map(|&format| Some(format.into())).collect();
+            let fragment = wgpu::FragmentState {
+                module,
+                entry_point: None,
+                compilation_options: options(),
+                targets: &targets,
+            };
+            Compiled::Render(device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+                label,
+                layout: Some(&pipeline_layout),
+                vertex: wgpu::VertexState {
+                    module,
+                    entry_point: None,
+                    compilation_options: options(),
+                    buffers: &[],
+                },
+                primitive: wgpu::PrimitiveState {
+                    cull_mode: state.cull_back_faces.then_some(wgpu::Face::Back),
+                    ..Default::default()
+                },
+                depth_stencil: state.depth.map(|format| wgpu::DepthStencilState {
+                    format,
+                    depth_write_enabled: Some(true),
+                    depth_compare: Some(wgpu::CompareFunction::Greater),
+                    stencil: Default::default(),
+                    bias: Default::default(),
+                }),
+                multisample: Default::default(),
+                fragment: interface.stages.contains(ShaderStages::FRAGMENT).then_some(fragment),
+                multiview_mask: None,
+                cache: None,
+            }))
+        }
+    };
+    Pipeline { compiled, layout, interface }
+}

@@ -1,0 +1,98 @@
+//! How large the scene is, kept up to date at the cost of what has changed.
+
+use glam::DVec3;
+
+use super::records::slot;
+use crate::Bounds;
+
+const CHUNK: usize = 256;
+/// An object is a stray if it is this many times farther away than all objects together are wide.
+const STRAY: f64 = 16.0;
+
+/// The part of the scene that clip planes, cascades and light slices should be fitted to.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Surroundings {
+    pub bounds: Bounds,
+    /// The geometric mean of the objects' diameters.
+    pub typical_size: f64,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Summary {
+    bounds: Bounds,
+    count: f64,
+    squared_sizes: f64,
+    log_sizes: f64,
+}
+
+impl Summary {
+    fn of(bounds: &Bounds) -> Self {
+        if bounds.is_empty() {
+            return Self::default();
+        }
+        let squared = (bounds.max - bounds.min).length_squared();
+        // A float's bits are a good enough logarithm, and this runs for every moving object.
+        let log = squared.to_bits() as i64 as f64 / (1u64 << 53) as f64 - 511.5;
+        Self { bounds: *bounds, count: 1.0, squared_sizes: squared, log_sizes: log }
+    }
+
+    fn merge(self, other: Self) -> Self {
+        Self {
+            bounds: self.bounds.union(other.bounds),
+            count: self.count + other.count,
+            squared_sizes: self.squared_sizes + other.squared_sizes,
+            log_sizes: self.log_sizes + other.log_sizes,
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Extent {
+    objects: Vec<Bounds>,
+    /// `None` for a chunk of `objects` that has changed.
+    chunks: Vec<Option<Summary>>,
+    whole: Option<Summary>,
+}
+
+impl Extent {
+    pub fn replace(&mut self, index: u32, bounds: Bounds) -> Bounds {
+        *slot(&mut self.chunks, index / CHUNK as u32, || None) = None;
+        self.whole = None;
+        std::mem::replace(slot(&mut self.objects, index, Bounds::default), bounds)
+    }
+
+    pub fn settle(&mut self) {
+        self.whole.get_or_insert_with(|| {
+            let chunks = self.chunks.iter_mut().zip(self.objects.chunks(CHUNK));
+            merged(chunks.map(|(summary, objects)| {
+                *summary.get_or_insert_with(|| merged(objects.iter().map(Summary::of)))
+            }))
+        });
+    }
+
+    /// The whole scene but for strays far from `eye`, which would stretch everything to nothing.
+    pub fn surroundings(&self, eye: DVec3) -> Surroundings {
+        let whole = self.whole.unwrap_or_default();
+        let reach = STRAY * whole.squared_sizes.sqrt();
+        let mut near = whole;
+        if whole.bounds.radius() > reach {
+            let chunks = self.chunks.iter().flatten().zip(self.objects.chunks(CHUNK));
+            let within = merged(chunks.map(|(chunk, objects)| match chunk.bounds.distances(eye) {
+                (_, farthest) if farthest <= reach => *chunk,
+                (nearest, _) if nearest > reach => Summary::default(),
+                _ => merged(
+                    objects.iter().filter(|it| it.distances(eye).0 <= reach).map(Summary::of),
+                ),
+            }));
+            near = if within.count > 0.0 { within } else { whole };
+        }
+        if near.count == 0.0 {
+            return Surroundings { bounds: Bounds::around(eye, DVec3::ONE), typical_size: 1.0 };
+        }
+        Surroundings { bounds: near.bounds, typical_size: (near.log_sizes / near.count).exp2() }
+    }
+}
+
+fn merged(summaries: impl Iterator<Item = Summary>) -> Summary {
+    summaries.fold(Summary::default(), Summary::merge)
+}

@@ -1,0 +1,103 @@
+//! Mirrors a [`Scene`] into GPU buffers, by planning uploads of what has changed.
+
+mod extent;
+mod heap;
+mod instances;
+mod lights;
+mod materials;
+mod meshes;
+mod poses;
+mod records;
+mod texture_pages;
+
+pub(crate) use extent::Surroundings;
+pub(crate) use instances::{
+    BINS, CLUSTERS_PER_JOB, INSTANCE_CASTS_SHADOWS, INSTANCE_SHOWN, Workload, split_position,
+};
+pub(crate) use lights::{LightList, PlacedLight};
+
+use crate::{
+    Bounds, Result, Scene,
+    gpu::Capabilities,
+    graph::{Bindings, Buffer, Graph, NodeBuilder, Texture},
+    shader_types::{ShaderStruct, StructLayout},
+};
+
+pub(crate) const STRUCTS: &[&StructLayout] = &[
+    meshes::MeshRecord::LAYOUT,
+    materials::SlotRecord::LAYOUT,
+    materials::MaterialRecord::LAYOUT,
+    instances::Pose::LAYOUT,
+    instances::Instance::LAYOUT,
+    poses::PoseJob::LAYOUT,
+    lights::LightRecord::LAYOUT,
+];
+
+pub(crate) const CONSTANTS: &[&[(&str, u32)]] =
+    &[instances::INSTANCE_CONSTANTS, materials::MATERIAL_CONSTANTS];
+
+#[derive(Default)]
+pub(crate) struct GpuScene {
+    meshes: meshes::Meshes,
+    poses: poses::Poses,
+    pages: texture_pages::TexturePages,
+    materials: materials::Materials,
+    instances: instances::Instances,
+    pub lights: LightList,
+}
+
+/// The scene's buffers and textures in one frame.
+#[derive(Clone, Copy)]
+pub(crate) struct SceneResources {
+    pub geometry: meshes::GeometryBuffers,
+    pub instances: instances::InstanceBuffers,
+    pub materials: Buffer,
+    pub pages: [Texture; texture_pages::PAGES],
+    pub workload: Workload,
+}
+
+impl GpuScene {
+    pub fn sync(
+        &mut self,
+        scene: &Scene,
+        capabilities: &Capabilities,
+        graph: &mut Graph,
+    ) -> Result<SceneResources> {
+        let _span = tracing::trace_span!("sync").entered();
+        let (pages, textures_moved) = self.pages.sync(scene, capabilities, graph)?;
+        let materials = self.materials.sync(scene, &self.pages, textures_moved, graph);
+        let new_meshes = self.meshes.allocate(scene)?;
+        let pose_work = self.poses.allocate(scene, &mut self.meshes)?;
+        let geometry = self.meshes.upload(scene, &new_meshes, graph);
+        pose_work.plan(&geometry, graph);
+        let instances = self.instances.sync(scene, &self.meshes, &self.poses, graph);
+        self.lights.sync(scene);
+        let workload = self.instances.workload();
+        Ok(SceneResources { geometry, instances, materials, pages, workload })
+    }
+
+    /// Where shadow casters have appeared, vanished or moved in the latest sync.
+    pub fn disturbances(&self) -> &[Bounds] {
+        &self.instances.disturbances
+    }
+
+    pub fn surroundings(&self, eye: glam::DVec3) -> Surroundings {
+        self.instances.extent.surroundings(eye)
+    }
+}
+
+/// For `scene/geometry.wgsl` and `scene/textures.wgsl`.
+impl Bindings for SceneResources {
+    fn bind<'g>(&self, node: NodeBuilder<'g>) -> NodeBuilder<'g> {
+        let node = node
+            .read("instances", self.instances.current)
+            .read("meshes", self.geometry.meshes)
+            .read("clusters", self.geometry.clusters)
+            .read("topology", self.geometry.topology)
+            .read("vertices", self.geometry.vertices)
+            .read("attributes", self.geometry.attributes)
+            .read("materials", self.materials);
+        let pages = texture_pages::PAGE_NAMES.into_iter().zip(self.pages);
+        pages.fold(node, |node, (name, page)| node.read(name, page))
+    }
+}

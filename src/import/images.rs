@@ -1,0 +1,62 @@
+//! Decoding pictures, for textures and panoramas.
+
+use std::{borrow::Cow, io::Cursor, path::Path};
+
+use image::{DynamicImage, ImageDecoder, ImageReader};
+
+use super::{
+    ImportError,
+    error::{Result, ensure},
+    schema::Int,
+    source::{Budget, Source},
+    uri::read_file,
+};
+use crate::{ColorSpace, Panorama, Texture, color::linear_from_srgb};
+
+const MAX_TEXTURE_SIDE: u32 = 16384;
+const MAX_PANORAMA_SIDE: u32 = 32768;
+
+/// Reads an equirectangular picture: Radiance `.hdr`, or OpenEXR where the `image` crate's `exr`
+/// feature is on. A PNG or JPEG is taken as sRGB.
+pub fn load_panorama(path: impl AsRef<Path>) -> std::result::Result<Panorama, ImportError> {
+    read_panorama(path.as_ref()).map_err(|fault| fault.in_file(path.as_ref().display()))
+}
+
+fn read_panorama(path: &Path) -> Result<Panorama> {
+    let budget = Budget::new(Budget::DEFAULT_LIMIT);
+    let picture = decode(&read_file(path, &budget)?, MAX_PANORAMA_SIDE, 12, &budget)?;
+    let linear = matches!(picture, DynamicImage::ImageRgb32F(_) | DynamicImage::ImageRgba32F(_));
+    let mut picture = picture.into_rgb32f();
+    if !linear {
+        picture.iter_mut().for_each(|value| *value = linear_from_srgb(*value));
+    }
+    Ok(Panorama::new(picture.width(), picture.height(), picture.into_raw())?)
+}
+
+/// Decodes an image once, and makes a texture of it for each colour space.
+pub(super) fn textures(source: &Source, image: Int, spaces: &[ColorSpace]) -> Result<Vec<Texture>> {
+    source.document.images.read(image, |image| {
+        let bytes = match (&image.uri, image.buffer_view) {
+            (_, Some(view)) => Cow::from(source.view(view)?.0),
+            (Some(uri), None) => source.folders.fetch(uri, &source.budget)?.into(),
+            (None, None) => return Err("it has neither a URI nor a buffer view".into()),
+        };
+        // Four bytes and a third more for mipmaps, rounded up.
+        let texel_bytes = 6 * spaces.len() as u64;
+        let picture = decode(&bytes, MAX_TEXTURE_SIDE, texel_bytes, &source.budget)?.into_rgba8();
+        let (width, height) = picture.dimensions();
+        let copies = std::iter::repeat_n(picture.into_raw(), spaces.len()).zip(spaces);
+        copies
+            .map(|(texels, &space)| Ok(Texture::from_rgba8(width, height, space, texels)?))
+            .collect()
+    })
+}
+
+fn decode(bytes: &[u8], max_side: u32, texel_bytes: u64, budget: &Budget) -> Result<DynamicImage> {
+    let decoder = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?.into_decoder()?;
+    let (width, height) = decoder.dimensions();
+    let fits = width.max(height) <= max_side;
+    ensure!(fits, "it is {width}x{height}, and the limit for a side is {max_side}");
+    budget.spend(decoder.total_bytes().max(u64::from(width) * u64::from(height) * texel_bytes))?;
+    Ok(DynamicImage::from_decoder(decoder)?)
+}

@@ -1,0 +1,116 @@
+//! The options for loading a file, and the steps of doing so.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use rustc_hash::FxHashMap;
+
+use super::{
+    ImportError, Model,
+    animation::Clip,
+    assets::Plan,
+    error::Result,
+    nodes::{read_cameras, read_nodes, read_skins},
+    source::{Budget, Source},
+    tree::Tree,
+    uri::{Folders, read_file},
+};
+
+/// Loads glTF files with options. [`Model::load`] uses the defaults.
+pub struct Loader<'a> {
+    folders: Vec<PathBuf>,
+    max_bytes: u64,
+    progress: Box<dyn Fn(usize, usize) + Send + Sync + 'a>,
+}
+
+impl Default for Loader<'_> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<'a> Loader<'a> {
+    /// A loader whose files can refer only to what is in or under their own folder.
+    pub fn new() -> Self {
+        Self {
+            folders: Vec::new(),
+            max_bytes: Budget::DEFAULT_LIMIT,
+            progress: Box::new(|_, _| {}),
+        }
+    }
+
+    /// Lets files also refer to anything in or under `folder`, as `../textures/wall.png` needs.
+    pub fn allow_folder(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.folders.push(folder.into());
+        self
+    }
+
+    /// Refuses a file once its bytes and all that is decoded from them would pass this many. The
+    /// default is 16 GiB.
+    pub fn max_bytes(self, max_bytes: u64) -> Self {
+        Self { max_bytes, ..self }
+    }
+
+    /// Reports how many meshes and images are done, and their total. The calls come in order, from
+    /// any thread.
+    pub fn on_progress(self, report: impl Fn(usize, usize) + Send + Sync + 'a) -> Self {
+        Self { progress: Box::new(report), ..self }
+    }
+
+    /// Loads a `.gltf` or `.glb` file, on all cores.
+    pub fn load(&self, path: impl AsRef<Path>) -> std::result::Result<Model, ImportError> {
+        let (path, budget) = (path.as_ref(), Budget::new(self.max_bytes));
+        let model =
+            read_file(path, &budget).and_then(|file| self.read(&file, path.parent(), budget));
+        model.map_err(|fault| fault.in_file(path.display()))
+    }
+
+    /// Loads a file from memory. `name` appears in errors. Relative URIs start at the first
+    /// [allowed folder](Self::allow_folder), and are refused without one.
+    pub fn load_bytes(
+        &self,
+        name: &str,
+        bytes: impl AsRef<[u8]>,
+    ) -> std::result::Result<Model, ImportError> {
+        let model = self.read(bytes.as_ref(), None, Budget::new(self.max_bytes));
+        model.map_err(|fault| fault.in_file(name))
+    }
+
+    fn read(&self, file: &[u8], own_folder: Option<&Path>, budget: Budget) -> Result<Model> {
+        let _span = tracing::debug_span!("load_model").entered();
+        let folders = own_folder.into_iter().chain(self.folders.iter().map(PathBuf::as_path));
+        let source = Source::open(file, Folders::new(folders)?, budget)?;
+        let document = &source.document;
+        let tree = Tree::new(document)?;
+        let cameras = read_cameras(&source, &tree)?;
+        let clip = |_, animation| Clip::read(&source, &tree, animation).map(Arc::new);
+        let clips = document.animations.read_all(clip)?;
+
+        let plan = Plan::new(&source, &tree.used_meshes)?;
+        let (done, total) = (Mutex::new(0), plan.steps());
+        (self.progress)(0, total);
+        let assets = plan.build(|| {
+            let mut done = done.lock().unwrap_or_else(PoisonError::into_inner);
+            *done += 1;
+            (self.progress)(*done, total);
+        })?;
+
+        let nodes = read_nodes(&source, &tree, &assets)?;
+        let skins = read_skins(&source, &tree, &nodes)?;
+        let names = Arc::new(names(&source, &tree));
+        Ok(Model { assets, nodes, skins, cameras, clips, names, warnings: source.into_warnings() })
+    }
+}
+
+/// From a name to the place of the first imported node that has it.
+fn names(source: &Source, tree: &Tree) -> FxHashMap<Box<str>, u32> {
+    let mut names = FxHashMap::default();
+    for (node, index) in source.document.nodes.iter().zip(0..) {
+        if let Some((name, place)) = node.name.as_ref().zip(tree.place(super::schema::Int(index))) {
+            names.entry(name.clone()).or_insert(place);
+        }
+    }
+    names
+}

@@ -1,0 +1,81 @@
+//! Fetching what a URI refers to, from the URI itself or from an allowed folder.
+
+use std::{
+    fs,
+    path::{Component, Path, PathBuf},
+};
+
+use base64::{Engine, engine};
+use percent_encoding::percent_decode_str;
+
+use super::{
+    error::{Locate, Result, ensure},
+    source::Budget,
+};
+
+const BASE64: engine::GeneralPurpose = engine::GeneralPurpose::new(
+    &base64::alphabet::STANDARD,
+    engine::GeneralPurposeConfig::new()
+        .with_decode_padding_mode(engine::DecodePaddingMode::Indifferent),
+);
+const HOW_TO_ALLOW: &str = "allow its folder with `Loader::allow_folder` or `--allow-folder`";
+
+/// The folders that a file may read from. Relative URIs start at the first.
+pub(super) struct Folders(Vec<PathBuf>);
+
+impl Folders {
+    pub fn new<'a>(folders: impl Iterator<Item = &'a Path>) -> Result<Self> {
+        let real = |folder: &Path| {
+            Path::new(".")
+                .join(folder)
+                .canonicalize()
+                .at(format_args!("folder {}", folder.display()))
+        };
+        folders.map(real).collect::<Result<_>>().map(Self)
+    }
+
+    pub fn fetch(&self, uri: &str, budget: &Budget) -> Result<Vec<u8>> {
+        match uri.split_once(':').filter(|(scheme, _)| !scheme.contains(['/', '\\'])) {
+            Some((scheme, data)) if scheme.eq_ignore_ascii_case("data") => {
+                decode_data(data).at("its data URI")
+            }
+            Some(_) => Err(format!("{uri}: only data URIs and relative paths are read").into()),
+            None => self.locate(uri).and_then(|path| read_file(&path, budget)).at(uri),
+        }
+    }
+
+    fn locate(&self, uri: &str) -> Result<PathBuf> {
+        let allowed = |path: &Path| -> Result {
+            let inside = self.0.iter().any(|folder| path.starts_with(folder));
+            ensure!(inside, "it is outside the folders that may be read; {HOW_TO_ALLOW}");
+            Ok(())
+        };
+        // Some exporters on Windows write their own separator.
+        let relative = percent_decode_str(uri).decode_utf8()?.replace('\\', "/");
+        let mut path = self.0.first().cloned().unwrap_or_default();
+        for component in Path::new(&relative).components() {
+            match component {
+                Component::ParentDir => _ = path.pop(),
+                other => path.push(other),
+            }
+        }
+        // First by name, so that nothing outside is even looked up, then with links followed.
+        allowed(&path)?;
+        let path = path.canonicalize()?;
+        allowed(&path)?;
+        Ok(path)
+    }
+}
+
+pub(super) fn read_file(path: &Path, budget: &Budget) -> Result<Vec<u8>> {
+    let metadata = fs::metadata(path)?;
+    ensure!(metadata.is_file(), "it is not a file");
+    budget.spend(metadata.len())?;
+    Ok(fs::read(path)?)
+}
+
+fn decode_data(data: &str) -> Result<Vec<u8>> {
+    let (header, payload) = data.split_once(',').ok_or("it has no comma")?;
+    let payload = std::borrow::Cow::from(percent_decode_str(payload));
+    Ok(if header.ends_with(";base64") { BASE64.decode(payload)? } else { payload.into_owned() })
+}

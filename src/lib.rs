@@ -1,0 +1,38 @@
+//! A portable real-time renderer on wgpu.
+//!
+//! Build a [`Scene`], or load one with [`import`], and give it to a [`Renderer`] along with a
+//! [`Camera`] and a texture of your own. [`Settings`] say how it is drawn. [`headless`] does the
+//! same without a window.
+
+mod color;
+pub mod demo;
+mod error;
+mod frame;
+mod gpu;
+mod gpu_scene;
+mod graph;
+#[cfg(not(target_family = "wasm"))]
+pub mod headless;
+#[cfg(feature = "import")]
+pub mod import;
+mod lut;
+mod mesh;
+mod pass_id;
+mod passes;
+mod renderer;
+mod scene;
+pub mod settings;
+mod shader_types;
+mod shaders;
+
+pub use error::{Error, Result};
+pub use glam;
+pub use gpu::{PassTime, device_descriptor};
+pub use lut::Lut;
+pub use mesh::*;
+pub use pass_id::{PASS_COUNT, PASS_NAMES, PassId};
+pub use passes::raster::Rasterizer;
+pub use renderer::{FrameReport, Renderer};
+pub use scene::*;
+pub use settings::Settings;
+pub use wgpu;

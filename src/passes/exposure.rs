@@ -1,0 +1,100 @@
+//! Exposure. Light is multiplied by the last frame's before it is stored, which keeps it in the
+//! range of half floats; `Composite` makes up the difference to this frame's.
+
+use std::f32::consts::PI;
+
+use super::Context;
+use crate::{
+    PassId,
+    gpu_scene::{LightList, Surroundings},
+    graph::{Buffer, Graph, Texture},
+    settings::Exposure,
+    shader_types::{shader_constants, shader_struct},
+};
+
+shader_constants! { EXPOSURE_CONSTANTS;
+    HISTOGRAM_BINS = 256;
+    BINS_PER_STOP = 4;
+}
+
+shader_struct! {
+    pub(crate) struct ExposureRecord {
+        factor: f32,
+    }
+
+    struct AdaptParams {
+        compensation: f32,
+        /// The shares of the way to the wanted exposure that one frame goes.
+        brightening: f32,
+        darkening: f32,
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct FrameExposure {
+    /// What this frame's light is multiplied by.
+    pub applied: Buffer,
+    /// What the last frame's was, until `adapt` puts the next frame's here.
+    other: Buffer,
+    /// There is nothing to adapt from.
+    starts: bool,
+}
+
+impl FrameExposure {
+    /// `guess` is called if automatic exposure has no earlier frame to go by.
+    pub fn new(
+        graph: &mut Graph,
+        exposure: Exposure,
+        continues: bool,
+        guess: impl FnOnce() -> f32,
+    ) -> Self {
+        let [applied, other] = graph.history_buffers::<ExposureRecord>("exposure");
+        match exposure {
+            Exposure::Fixed(factor) => graph.upload(applied, 0, &[factor]),
+            Exposure::Auto if !continues => graph.upload(applied, 0, &[guess()]),
+            Exposure::Auto => {}
+        }
+        Self { applied, other, starts: !continues }
+    }
+}
+
+/// Near enough to the right exposure that the first frame's light fits in half floats.
+pub(crate) fn guess(lights: &LightList, environment: f32, surroundings: &Surroundings) -> f32 {
+    let (suns, locals) = lights.all.split_at(lights.sun_count);
+    let sun_lux: f32 = suns.iter().map(|sun| sun.strength).sum();
+    let candela: f32 = locals.iter().map(|light| light.strength).sum();
+    let luminance =
+        environment + (sun_lux + candela / surroundings.bounds.radius().powi(2) as f32) / PI;
+    if luminance > 0.0 { luminance.recip().clamp(1e-9, 1e9) } else { 1.0 }
+}
+
+/// Returns the exposure to show `color` at.
+pub(crate) fn adapt(graph: &mut Graph, context: &Context, color: Texture, seconds: f32) -> Buffer {
+    let FrameExposure { applied, other: adapted, starts } = context.exposure;
+    if context.settings.exposure != Exposure::Auto {
+        return applied;
+    }
+    let settings = &context.settings.auto_exposure;
+    let instant = starts || settings.seconds == 0.0;
+    let share =
+        |speed: f32| if instant { 1.0 } else { 1.0 - (-speed * seconds / settings.seconds).exp() };
+    let histogram = graph.zeroed_buffer::<u32>("histogram", HISTOGRAM_BINS.into());
+    graph
+        .node(PassId::AutoExposure, "exposure/histogram")
+        .read("color", color)
+        .read("exposure", applied)
+        .write("histogram", histogram)
+        .dispatch((color.size + 3) / 4);
+    graph
+        .node(PassId::AutoExposure, "exposure/adapt")
+        .params(AdaptParams {
+            compensation: settings.compensation,
+            brightening: share(1.0),
+            darkening: share(3.0),
+        })
+        .read("histogram", histogram)
+        .read("exposure", applied)
+        .write("adapted", adapted)
+        .dispatch_list(1);
+    adapted
+}

@@ -1,0 +1,77 @@
+//! The passes. Each adds nodes to the graph; its shaders are in the `wgsl/` folder of its name.
+
+pub(crate) mod camera;
+pub(crate) mod composite;
+pub(crate) mod cull;
+pub(crate) mod environment;
+pub(crate) mod exposure;
+pub(crate) mod hiz;
+pub(crate) mod lights;
+pub(crate) mod raster;
+pub(crate) mod shading;
+pub(crate) mod shadows;
+pub(crate) mod view;
+
+use glam::UVec4;
+
+use crate::{
+    PassId, Settings,
+    gpu::Capabilities,
+    gpu_scene::SceneResources,
+    graph::{Bindings, Buffer, Graph, NodeBuilder},
+    shader_types::{ShaderStruct, StructLayout, shader_struct},
+};
+
+pub(crate) const STRUCTS: &[&StructLayout] = &[
+    view::RasterView::LAYOUT,
+    camera::CameraRecord::LAYOUT,
+    cull::Job::LAYOUT,
+    cull::DrawnCluster::LAYOUT,
+    cull::Tally::LAYOUT,
+    raster::Tile::LAYOUT,
+    shadows::ShadowView::LAYOUT,
+    lights::Lighting::LAYOUT,
+    environment::EnvironmentRecord::LAYOUT,
+    exposure::ExposureRecord::LAYOUT,
+];
+
+pub(crate) const CONSTANTS: &[&[(&str, u32)]] = &[
+    cull::CULL_CONSTANTS,
+    shadows::SHADOW_CONSTANTS,
+    lights::LIGHT_CONSTANTS,
+    shading::SHADING_CONSTANTS,
+    exposure::EXPOSURE_CONSTANTS,
+    composite::COMPOSITE_CONSTANTS,
+];
+
+/// What every pass may need to know about the frame.
+pub(crate) struct Context<'a> {
+    pub settings: &'a Settings,
+    pub capabilities: &'a Capabilities,
+    pub scene: SceneResources,
+    pub camera: camera::FrameCamera,
+    pub exposure: exposure::FrameExposure,
+}
+
+impl Bindings for Context<'_> {
+    fn bind<'g>(&self, node: NodeBuilder<'g>) -> NodeBuilder<'g> {
+        node.with(&self.scene)
+            .read("camera", self.camera.buffer)
+            .read("exposure", self.exposure.applied)
+    }
+}
+
+shader_struct! {
+    struct ClearParams {
+        count: u32,
+    }
+}
+
+/// A large buffer of zeros. A shader clears it, so that the time counts towards `pass`.
+fn cleared_buffer(graph: &mut Graph, pass: PassId, name: &'static str, words: u64) -> Buffer {
+    let count = words.div_ceil(4);
+    let buffer = graph.buffer::<UVec4>(name, count);
+    let node = graph.node(pass, "common/clear").params(ClearParams { count: count as u32 });
+    node.write("cleared", buffer).dispatch_list(count as u32);
+    buffer
+}

@@ -1,0 +1,145 @@
+//! The renderer: plans a frame and submits it to the caller's queue.
+
+use glam::UVec2;
+
+use crate::{
+    Camera, PassId, PassTime, Result, Scene, Settings,
+    error::require,
+    frame::{Planner, Request},
+    gpu::Executor,
+    passes::{composite::Output, raster::Rasterizer},
+};
+
+/// Draws scenes into the caller's textures, on the caller's device.
+///
+/// It keeps a copy of the last scene that it drew on the GPU, and what its view remembers from
+/// frame to frame. So give each view a renderer of its own.
+pub struct Renderer {
+    /// They can change between any two frames.
+    pub settings: Settings,
+    executor: Executor,
+    planner: Planner,
+    /// The id of the scene that the planner mirrors.
+    scene: Option<u32>,
+    time_step: f32,
+    cut: bool,
+}
+
+/// What one call of [`Renderer::render`] did.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct FrameReport {
+    /// The passes that had work, in the order in which they start.
+    pub passes: Vec<PassId>,
+    /// What drew the camera's triangles.
+    pub rasterizer: Rasterizer,
+    /// From the CPU to the GPU.
+    pub uploaded_bytes: u64,
+    /// Shadow maps that could not be reused.
+    pub shadow_maps_drawn: usize,
+    /// For waiting until the frame has been drawn.
+    pub submission: wgpu::SubmissionIndex,
+}
+
+impl Renderer {
+    /// A renderer with default settings. It allocates and compiles nothing until it draws.
+    /// [`device_descriptor`](crate::device_descriptor) gives the device that it is fastest on.
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+        Self {
+            settings: Settings::default(),
+            executor: Executor::new(device, queue),
+            planner: Planner::default(),
+            scene: None,
+            time_step: 1.0 / 60.0,
+            cut: true,
+        }
+    }
+
+    /// Submits one frame, without waiting for the GPU. Every frame is complete, the first too.
+    ///
+    /// `target` is a 2D texture without multisampling, of one of the formats `Rgba8Unorm`,
+    /// `Bgra8Unorm`, their `Srgb` forms, `Rgb10a2Unorm`, `Rg11b10Ufloat`, `Rgba16Float` and
+    /// `Rgba32Float`. Integer formats get sRGB-encoded values and float formats linear ones. It
+    /// needs the `RENDER_ATTACHMENT` usage; the `Rgba` formats can have `STORAGE_BINDING` instead,
+    /// which is faster on some GPUs.
+    ///
+    /// After an error the renderer starts afresh, and can draw again.
+    pub fn render(
+        &mut self,
+        scene: &Scene,
+        camera: &Camera,
+        target: &wgpu::Texture,
+    ) -> Result<FrameReport> {
+        let _span = tracing::trace_span!("render").entered();
+        self.settings.validate()?;
+        camera.validate()?;
+        let plain = target.dimension() == wgpu::TextureDimension::D2
+            && target.depth_or_array_layers() == 1
+            && target.sample_count() == 1;
+        require(plain, "target", "it must be 2D, with one layer and one sample")?;
+        let output = Output::new(
+            UVec2::new(target.width(), target.height()),
+            target.format(),
+            target.usage(),
+        )?;
+        self.executor.check_overflow()?;
+        if self.scene.replace(scene.id) != Some(scene.id) {
+            self.planner = Planner::default();
+            self.executor.reset();
+        }
+        self.draw(scene, camera, output, target).inspect_err(|_| self.scene = None)
+    }
+
+    /// Sets the time from one frame to the next, which exposure adapts by. It starts as 1/60.
+    pub fn set_time_step(&mut self, seconds: f32) {
+        self.time_step = seconds.max(0.0).min(f32::MAX);
+    }
+
+    /// Says that the next frame has nothing to do with the last, so that nothing carries over.
+    pub fn cut(&mut self) {
+        self.cut = true;
+    }
+
+    /// The GPU's time on each pass of the latest frame that it has finished, in the order run.
+    ///
+    /// This never waits. It is empty on a device without `TIMESTAMP_QUERY`.
+    pub fn pass_times(&mut self) -> &[PassTime] {
+        self.executor.times()
+    }
+
+    /// The size of all the buffers and textures that the renderer holds.
+    pub fn gpu_memory_bytes(&self) -> u64 {
+        self.executor.memory_bytes()
+    }
+
+    /// Fails if a frame that has finished was incomplete. The next frame would say so too.
+    pub(crate) fn check_finished_frames(&mut self) -> Result {
+        self.executor.check_overflow()
+    }
+
+    fn draw(
+        &mut self,
+        scene: &Scene,
+        camera: &Camera,
+        output: Output,
+        target: &wgpu::Texture,
+    ) -> Result<FrameReport> {
+        let plan = self.planner.plan(&Request {
+            scene,
+            camera,
+            settings: &self.settings,
+            capabilities: &self.executor.capabilities,
+            output,
+            seconds: self.time_step,
+            cut: std::mem::take(&mut self.cut),
+        })?;
+        self.executor.set_anisotropy(self.settings.anisotropy);
+        Ok(FrameReport {
+            passes: plan.graph.passes(),
+            rasterizer: plan.rasterizer,
+            uploaded_bytes: plan.graph.uploaded_bytes(),
+            shadow_maps_drawn: plan.shadow_maps_drawn,
+            submission: self.executor.run(plan.graph, target)?,
+        })
+    }
+}

@@ -1,0 +1,215 @@
+//! Plans frames for every kind of device, content and setting, with no GPU, and checks each shader
+//! that comes up.
+
+use std::collections::HashSet;
+
+use glam::{UVec2, Vec3};
+use naga::{back, valid::ValidationFlags};
+use wgpu::{
+    BindingType, BufferBindingType, Features, Limits, ShaderStages, TextureFormat, TextureUsages,
+};
+
+use super::{
+    Interface, Variant, interface, link,
+    link::{FILES, shared_structs},
+};
+use crate::{
+    demo::Demo,
+    frame::{Planner, Request},
+    gpu::Capabilities,
+    graph::Node,
+    passes::composite::Output,
+    settings::Raster,
+    shader_types::StructLayout,
+    *,
+};
+
+fn scenes() -> [Scene; 2] {
+    let (mut plain, mut rich) = (Scene::new(), Scene::new());
+    Demo::add_to(&mut plain).unwrap();
+    Demo::add_to(&mut rich).unwrap();
+    rich.set_environment(Panorama::new(2, 1, vec![1.0; 6]).unwrap()).unwrap();
+    let mut shape = MeshData::sphere(1.0, 64);
+    let positions = vec![Vec3::X; shape.positions.len()];
+    shape.morph_targets.push(MorphTarget { positions, ..Default::default() });
+    let mesh = rich.add_mesh(Mesh::new(shape).unwrap());
+    for (alpha_mode, double_sided) in
+        [(AlphaMode::Mask { cutoff: 0.5 }, false), (AlphaMode::Opaque, true)]
+    {
+        let material = rich
+            .add_material(Material { alpha_mode, double_sided, ..Material::default() })
+            .unwrap();
+        rich.spawn(mesh, material, Transform::IDENTITY).unwrap();
+    }
+    [plain, rich]
+}
+
+fn settings() -> Vec<Settings> {
+    let mut graded = Settings { occlusion: false, raster: Raster::Compute, ..Settings::default() };
+    graded.grading.lut =
+        Some(Lut::from_cube(&format!("LUT_3D_SIZE 2\n{}", "0 0 0\n".repeat(8))).unwrap());
+    vec![Settings::default(), graded]
+}
+
+/// The nodes of many frames on this device.
+fn nodes(capabilities: &Capabilities) -> Vec<Node> {
+    use TextureFormat::*;
+    let mut nodes = Vec::new();
+    for scene in &scenes() {
+        for settings in &settings() {
+            let mut planner = Planner::default();
+            for format in [Rgba8Unorm, Bgra8UnormSrgb, Rgba16Float, Rgba32Float] {
+                let output = Output::new(UVec2::splat(4), format, TextureUsages::all()).unwrap();
+                let camera = &Camera::looking_at([0.0, 2.0, 8.0], [0.0; 3]);
+                let request = Request {
+                    scene,
+                    camera,
+                    settings,
+                    capabilities,
+                    output,
+                    seconds: 0.1,
+                    cut: false,
+                };
+                nodes.extend(planner.plan(&request).unwrap().graph.nodes);
+            }
+        }
+    }
+    nodes
+}
+
+fn web() -> Capabilities {
+    Capabilities::new(Features::empty(), &Limits::defaults())
+}
+
+fn all_nodes() -> Vec<Node> {
+    let limits = Limits { max_storage_buffers_per_shader_stage: 31, ..Limits::defaults() };
+    let cramped = Capabilities { max_buffer_size: 1024, ..web() };
+    [web(), cramped, Capabilities::new(Features::all(), &limits)].iter().flat_map(nodes).collect()
+}
+
+fn variants(nodes: &[Node]) -> HashSet<&Variant> {
+    nodes.iter().map(|node| &node.shader).collect()
+}
+
+#[test]
+fn every_shader_validates_and_translates_to_spirv_msl_and_hlsl() {
+    let nodes = all_nodes();
+    let mut reached = HashSet::new();
+    for variant in variants(&nodes) {
+        let linked = link(variant);
+        let (module, info) = interface::analyse(&linked.source, ValidationFlags::all());
+        reached.extend(linked.modules);
+
+        let spirv = back::spv::Options { lang_version: (1, 5), ..Default::default() };
+        let spirv = back::spv::write_vec(&module, &info, &spirv, None).map(drop);
+        let msl = back::msl::Options { lang_version: (3, 1), ..Default::default() };
+        let msl = back::msl::write_string(&module, &info, &msl, &Default::default());
+        let hlsl = back::hlsl::Options {
+            shader_model: back::hlsl::ShaderModel::V6_6,
+            ..Default::default()
+        };
+        let hlsl = back::hlsl::Writer::new(String::new(), &hlsl, &Default::default())
+            .write(&module, &info, None);
+        let errors = [
+            spirv.err().map(|error| error.to_string()),
+            msl.map(|(_, info)| {
+                info.entry_point_names.into_iter().find_map(|name| Some(name.err()?.to_string()))
+            })
+            .unwrap_or_else(|error| Some(error.to_string())),
+            hlsl.map(|info| {
+                info.entry_point_names.into_iter().find_map(|name| Some(name.err()?.to_string()))
+            })
+            .unwrap_or_else(|error| Some(error.to_string())),
+        ];
+        assert_eq!(errors, [None, None, None], "{variant:?}");
+    }
+    let missed: Vec<_> =
+        FILES.iter().map(|(name, _)| name).filter(|name| !reached.contains(*name)).collect();
+    assert!(missed.is_empty(), "no planned frame uses {missed:?}");
+
+    // Both sides of each `#if` must have been compiled.
+    for (file, text) in FILES {
+        let users: Vec<_> =
+            variants(&nodes).into_iter().filter(|it| link(it).modules.contains(file)).collect();
+        for flag in text.lines().filter_map(|line| line.strip_prefix("#if ")) {
+            let set =
+                users.iter().filter(|it| it.flags.contains(&flag.trim_start_matches('!'))).count();
+            assert!(0 < set && set < users.len(), "{file} has one side of {flag} untested");
+        }
+    }
+}
+
+#[test]
+fn struct_layouts_agree_with_naga() {
+    let nodes = all_nodes();
+    let shared = shared_structs();
+    let params = nodes.iter().filter_map(|node| node.shader.params);
+    let layouts: HashSet<&StructLayout> = params.chain(shared.iter().copied()).collect();
+    let source: String = layouts.iter().map(|layout| layout.declaration()).collect();
+    let (module, _) = interface::analyse(&source, ValidationFlags::all());
+    for layout in layouts {
+        let found = module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(layout.name));
+        let Some((_, naga::Type { inner: naga::TypeInner::Struct { members, span }, .. })) = found
+        else {
+            panic!("{} is not declared", layout.name)
+        };
+        let in_wgsl: Vec<_> =
+            members.iter().map(|member| member.offset as usize).chain([*span as usize]).collect();
+        let in_rust: Vec<_> =
+            layout.fields.iter().map(|field| field.offset).chain([layout.size]).collect();
+        assert_eq!(in_wgsl, in_rust, "{}", layout.name);
+    }
+}
+
+#[test]
+fn nodes_declare_all_that_their_shaders_read_and_write() {
+    let nodes = all_nodes();
+    for variant in variants(&nodes) {
+        let interface = Interface::of(&link(variant).source);
+        let supplied =
+            |slot: &&super::Slot| slot.name == "params" || slot.name.ends_with("_sampler");
+        for slot in interface.slots.iter().filter(|slot| !supplied(slot)) {
+            for node in nodes.iter().filter(|node| node.shader == *variant) {
+                let binding = node.bindings.iter().rfind(|binding| binding.name == slot.name);
+                let writes = binding.map(|binding| binding.writes);
+                assert_eq!(writes, Some(slot.writes), "`{}` of {}", slot.name, variant.module);
+            }
+        }
+    }
+}
+
+#[test]
+fn web_shaders_need_no_optional_feature_and_keep_to_default_limits() {
+    let limits = Limits::defaults();
+    let nodes = [web(), Capabilities { max_buffer_size: 1024, ..web() }]
+        .iter()
+        .flat_map(nodes)
+        .collect::<Vec<_>>();
+    for variant in variants(&nodes) {
+        let source = link(variant).source;
+        let module = naga::front::wgsl::parse_str(&source).unwrap();
+        let core = naga::valid::Capabilities::default();
+        naga::valid::Validator::new(ValidationFlags::all(), core).validate(&module).unwrap();
+        let slots = Interface::of(&source).slots;
+        for stage in [ShaderStages::VERTEX, ShaderStages::FRAGMENT, ShaderStages::COMPUTE] {
+            let mut room = [
+                limits.max_storage_buffers_per_shader_stage,
+                limits.max_storage_textures_per_shader_stage,
+                limits.max_sampled_textures_per_shader_stage,
+                limits.max_uniform_buffers_per_shader_stage,
+            ];
+            for slot in slots.iter().filter(|slot| slot.entry.visibility.contains(stage)) {
+                let kind = match slot.entry.ty {
+                    BindingType::Buffer { ty: BufferBindingType::Storage { .. }, .. } => 0,
+                    BindingType::StorageTexture { .. } => 1,
+                    BindingType::Texture { .. } => 2,
+                    BindingType::Buffer { .. } => 3,
+                    _ => continue,
+                };
+                room[kind] = room[kind]
+                    .checked_sub(1)
+                    .unwrap_or_else(|| panic!("{variant:?} has no room for {}", slot.name));
+            }
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Finding what a file refers to, and nothing else.
+
+use std::{fs, path::PathBuf, sync::Mutex};
+
+use serde_json::json;
+use specula::import::{Loader, Model, load_panorama};
+use tempfile::TempDir;
+
+use crate::fixture::*;
+
+/// Writes `models/it.gltf`, whose texture is at `uri`, and pictures at the given paths.
+fn folder_with(uri: &str, pictures: &[&str]) -> (TempDir, PathBuf) {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, bytes: &[u8]| {
+        let path = folder.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, bytes).unwrap();
+        path
+    };
+    let mut gltf = Gltf::triangle();
+    gltf.paint(json!({"uri": uri}));
+    gltf.json["buffers"][0]["uri"] = data_uri(&gltf.binary).into();
+    pictures.iter().for_each(|name| _ = write(name, &png(1, 1)));
+    let path = write("models/it.gltf", format!("\u{feff}{:#}", gltf.json).as_bytes());
+    (folder, path)
+}
+
+#[test]
+fn uris_are_found_escaped_or_not() {
+    let spellings = ["a b/é❤.png", "a%20b/%C3%A9%E2%9D%A4.png", "./x/../a b/é❤.png", "a b\\é❤.png"];
+    for uri in spellings {
+        let (_folder, path) = folder_with(uri, &["models/a b/é❤.png"]);
+        Model::load(path).unwrap();
+    }
+}
+
+#[test]
+fn another_folder_is_read_only_once_it_is_allowed() {
+    for uri in ["../textures/a.png", "%2E%2E%2Ftextures/a.png"] {
+        let (folder, path) = folder_with(uri, &["textures/a.png"]);
+        assert_refused(Model::load(&path), &["it.gltf", "images[0]", uri, "allow_folder"]);
+        Loader::new().allow_folder(folder.path().join("textures")).load(&path).unwrap();
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_does_not_lead_out_of_the_folder() {
+    let (folder, path) = folder_with("a.png", &["private.png"]);
+    std::os::unix::fs::symlink(folder.path().join("private.png"), path.with_file_name("a.png"))
+        .unwrap();
+    assert_refused(Model::load(&path), &["outside"]);
+}
+
+#[test]
+fn bytes_have_no_folder_until_one_is_allowed() {
+    let (_folder, path) = folder_with("a.png", &["models/a.png"]);
+    let bytes = fs::read(&path).unwrap();
+    assert_refused(Loader::new().load_bytes("download", &bytes), &["download", "allow_folder"]);
+    Loader::new().allow_folder(path.parent().unwrap()).load_bytes("download", &bytes).unwrap();
+}
+
+#[test]
+fn what_is_missing_or_has_a_scheme_is_named() {
+    let (folder, path) = folder_with("gone.png", &[]);
+    assert_refused(Model::load(path), &["it.gltf", "images[0]", "gone.png"]);
+    assert_refused(Model::load(folder.path().join("gone.glb")), &["gone.glb"]);
+    let (_folder, path) = folder_with("made-up://a.png", &[]);
+    assert_refused(Model::load(path), &["made-up://a.png", "relative paths"]);
+}
+
+#[test]
+fn progress_counts_each_mesh_and_image_on_any_thread() {
+    let reports = Mutex::new(Vec::new());
+    let loader =
+        Loader::new().on_progress(|done, total| reports.lock().unwrap().push((done, total)));
+    let load = || loader.load_bytes("all.glb", Gltf::everything().glb());
+    std::thread::scope(|scope| scope.spawn(load).join().unwrap()).unwrap();
+    assert_eq!(*reports.lock().unwrap(), [(0, 2), (1, 2), (2, 2)]);
+}
+
+#[test]
+fn a_panorama_loads_and_a_cut_one_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("sky.hdr");
+    image::Rgb32FImage::from_pixel(8, 4, image::Rgb([1.0, 20.0, 300.0])).save(&path).unwrap();
+    assert_eq!(format!("{:?}", load_panorama(&path).unwrap()), "Panorama(8x4)");
+    let whole = fs::read(&path).unwrap();
+    fs::write(&path, &whole[..whole.len() - 9]).unwrap();
+    assert_refused(load_panorama(&path), &["sky.hdr"]);
+}

@@ -1,0 +1,73 @@
+// A thread for each instance in each view. Those that may be seen become jobs of a few clusters.
+#import cull/enqueue
+#import cull/tests
+
+@bind var<storage> instances: array<Instance>;
+@bind var<storage> meshes: array<MeshRecord>;
+@bind var<storage, read_write> jobs: array<Job>;
+
+// The clusters of all levels of detail that could be chosen from here.
+fn candidates(view: RasterView, instance: Instance) -> vec2u {
+    let mesh = instance.mesh;
+    if view.lod_scale == 0.0 {
+        return vec2u(meshes[mesh].levels[0].first_cluster, meshes[mesh].levels[0].end_cluster);
+    }
+    let distances = lod_distances(view, instance, meshes[mesh].lod_sphere);
+    let least = allowed_error(view, instance, distances.x) * 0.999;
+    let most = allowed_error(view, instance, distances.y) * 1.001;
+    var range = vec2u(0xffffffffu, 0u);
+    for (var i = 0u; i < meshes[mesh].level_count; i++) {
+        let level = meshes[mesh].levels[i];
+        if level.least_error <= most && level.most_parent_error > least {
+            range = vec2u(min(range.x, level.first_cluster), level.end_cluster);
+        }
+    }
+    return vec2u(min(range.x, range.y), range.y);
+}
+
+fn survives(slot: u32, instance: Instance, view: RasterView) -> bool {
+    if !has(instance.flags, params.required_flag) {
+        return false;
+    }
+    if !is_in_view(sight(view, instance.pose, instance.center, instance.half_size)) {
+        return false;
+    }
+#if OCCLUSION
+    if is_occluded(instance.pose, instance.center, instance.half_size) {
+        atomicStore(&deferred[slot], 1u);
+        return false;
+    }
+#endif
+    return true;
+}
+
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+    let slot = list_index(thread);
+    if slot >= params.instance_count {
+        return;
+    }
+#if OCCLUSION
+    if params.phase == 0u {
+        atomicStore(&deferred[slot], 0u);
+    } else if atomicLoad(&deferred[slot]) == 0u {
+        return;
+    }
+#endif
+    let instance = instances[slot];
+    let view = views[thread.z];
+    if !survives(slot, instance, view) {
+        return;
+    }
+    let range = candidates(view, instance);
+    let count = (range.y - range.x + CLUSTERS_PER_JOB - 1u) / CLUSTERS_PER_JOB;
+    let first = enqueue(0u, count, JOBS_PER_GROUP);
+    for (var i = 0u; i < count && first + i < params.job_capacity; i++) {
+        let first_cluster = range.x + i * CLUSTERS_PER_JOB;
+        let clusters = min(range.y - first_cluster, CLUSTERS_PER_JOB);
+        jobs[first + i] = Job(slot | (thread.z << VIEW_SHIFT), first_cluster * CLUSTERS_PER_JOB + clusters - 1u);
+#if OCCLUSION
+        atomicStore(&deferred[params.instance_count + first + i], params.phase * 0xffu);
+#endif
+    }
+}

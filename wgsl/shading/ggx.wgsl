@@ -1,0 +1,35 @@
+// The GGX microfacet distribution. `alpha` is the square of perceptual roughness.
+#import common/math
+
+fn ggx_distribution(n_dot_h: f32, alpha: f32) -> f32 {
+    return square(alpha / (saturate(1.0 - n_dot_h * n_dot_h) + square(n_dot_h * alpha))) / PI;
+}
+
+fn smith_root(cosine: f32, alpha: f32) -> f32 {
+    return sqrt(mix(alpha * alpha, 1.0, cosine * cosine));
+}
+
+// Height-correlated Smith masking and shadowing, divided by 4 (n·l) (n·v).
+fn ggx_visibility(n_dot_v: f32, n_dot_l: f32, alpha: f32) -> f32 {
+    return 0.5 / (n_dot_l * smith_root(n_dot_v, alpha) + n_dot_v * smith_root(n_dot_l, alpha));
+}
+
+fn schlick_weight(v_dot_h: f32) -> f32 {
+    let x = saturate(1.0 - v_dot_h);
+    return square(x * x) * x;
+}
+
+// A microfacet normal among those visible from `to_eye`, where +Z is the surface's normal
+// (Dupuy and Benyoub 2023).
+fn sample_visible_normal(to_eye: vec3f, alpha: f32, random: vec2f) -> vec3f {
+    let stretched = normalize(vec3f(to_eye.xy * alpha, to_eye.z));
+    let z = (1.0 - random.x) * (1.0 + stretched.z) - stretched.z;
+    let angle = 2.0 * PI * random.y;
+    let halfway = vec3f(sqrt(saturate(1.0 - z * z)) * vec2f(cos(angle), sin(angle)), z) + stretched;
+    return normalize(vec3f(halfway.xy * alpha, max(halfway.z, 1e-6)));
+}
+
+// What a direction made by `sample_visible_normal` counts for, without Fresnel.
+fn visible_normal_weight(n_dot_v: f32, n_dot_l: f32, alpha: f32) -> f32 {
+    return 2.0 * n_dot_l * (n_dot_v + smith_root(n_dot_v, alpha)) * ggx_visibility(n_dot_v, n_dot_l, alpha);
+}

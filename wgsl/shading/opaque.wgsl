@@ -1,0 +1,31 @@
+// Lights each pixel of the visibility buffer once.
+#import environment/sample
+#import shading/direct
+#import shading/visible
+
+@bind var<uniform> exposure: ExposureRecord;
+@bind var color: texture_storage_2d<rgba16float, write>;
+
+fn shade(pixel: vec2u) -> vec4f {
+    let ndc = pixel_ndc(pixel);
+    let to_eye = direction_to_eye(ndc);
+    let id = textureLoad(ids, pixel, 0).x;
+    if id == NO_TRIANGLE {
+        return vec4f(background(-to_eye), 1.0) * params.background_opacity;
+    }
+    let triangle = visible_triangle(id);
+    let surface = surface_at(triangle, visible_weights(triangle, ndc), to_eye);
+    let lobes = lobes_of(surface);
+    let diffuse = lobes.diffuse * environment_diffuse(lobes.normal) * surface.occlusion;
+    let openness = specular_occlusion(surface.occlusion, lobes.n_dot_v, lobes.alpha);
+    let specular = lobes.specular * environment_specular(lobes.normal, to_eye, surface.roughness) * openness;
+    return vec4f(surface.emissive + direct_light(pixel, surface, lobes) + diffuse + specular, 1.0);
+}
+
+@compute @workgroup_size(8, 8)
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+    if all(thread.xy < textureDimensions(color)) {
+        let shaded = shade(thread.xy);
+        textureStore(color, thread.xy, vec4f(min(shaded.rgb * exposure.factor, vec3f(MAX_RADIANCE)), shaded.a));
+    }
+}

@@ -1,0 +1,118 @@
+// From a point on a triangle to the material there. Everything that shades a mesh starts here.
+#import common/camera
+#import scene/paint
+
+struct Triangle {
+    instance: Instance,
+    indices: vec3u,
+    // In the mesh's space.
+    corners: mat3x3f,
+    normals: vec3u,
+}
+
+struct Surface {
+    position: vec3f,
+    to_eye: vec3f,
+    // Of the triangle itself, on the side that is seen.
+    face_normal: vec3f,
+    normal: vec3f,
+    base_color: vec3f,
+    metallic: f32,
+    roughness: f32,
+    occlusion: f32,
+    emissive: vec3f,
+}
+
+fn load_triangle(instance: Instance, indices: vec3u) -> Triangle {
+    let a = vertices[instance.vertices + indices.x];
+    let b = vertices[instance.vertices + indices.y];
+    let c = vertices[instance.vertices + indices.z];
+    return Triangle(instance, indices, mat3x3f(a.position, b.position, c.position), vec3u(a.normal, b.normal, c.normal));
+}
+
+fn unpack_directions(packed: vec3u) -> mat3x3f {
+    return mat3x3f(unpack_direction(packed.x), unpack_direction(packed.y), unpack_direction(packed.z));
+}
+
+// The direction of growing U, and on which side of it V shrinks. Without tangents in the mesh, the
+// triangle's own texture coordinates give them.
+fn tangent_at(triangle: Triangle, paint: TrianglePaint, weights: vec3f, linear: mat3x3f, edges: mat2x3f, normal: vec3f) -> vec4f {
+    let instance = triangle.instance;
+    if has(instance.flags, INSTANCE_HAS_TANGENTS) {
+        var packed = paint.tangents;
+        if has(instance.flags, INSTANCE_POSED) {
+            let at = triangle.indices;
+            packed = vec3u(posed_extras(instance, at.x).normal, posed_extras(instance, at.y).normal, posed_extras(instance, at.z).normal);
+        }
+        let flipped = has(packed.x, 1u) != has(instance.flags, INSTANCE_MIRRORED);
+        return vec4f(linear * (unpack_directions(packed) * weights), select(1.0, -1.0, flipped));
+    }
+    let slot = materials[instance.material].slots[SLOT_NORMAL];
+    let first = uv_set(slot, paint.uvs[1] - paint.uvs[0]);
+    let second = uv_set(slot, paint.uvs[2] - paint.uvs[0]);
+    let turn = sign_not_zero(cross2(first, second));
+    let along_u = edges * vec2f(second.y, -first.y) * turn;
+    let along_v = edges * vec2f(-second.x, first.x) * turn;
+    return vec4f(along_u, sign_not_zero(dot(cross(along_u, normal), along_v)));
+}
+
+// Mipmaps shorten a normal where its neighbours disagree, which is their variance (Toksvig 2005).
+fn mapped_variance(material: u32, mapped: vec3f, footprint: Footprint) -> f32 {
+    let slot = materials[material].slots[SLOT_NORMAL];
+    let reach = max(abs(slot_transform(slot, footprint.dx, 0.0)), abs(slot_transform(slot, footprint.dy, 0.0))) * slot_size(slot);
+    let minified = saturate(max(reach.x, reach.y) - 1.0);
+    // Rounding to 8 bits alone shortens it this much.
+    let shortfall = max(1.0 - length(mapped) - 0.005, 0.0);
+    return minified * shortfall * square(materials[material].normal_scale);
+}
+
+fn surface_at(triangle: Triangle, weights: Weights, to_eye: vec3f) -> Surface {
+    let instance = triangle.instance;
+    let material = instance.material;
+    let local = relative_from_local(instance.pose, camera.view);
+    let linear = mat3x3f(local[0], local[1], local[2]) * (1.0 / instance.scale);
+    let edges = linear * mat2x3f(triangle.corners[1] - triangle.corners[0], triangle.corners[2] - triangle.corners[0]);
+    let front = normalize_or(cross(edges[0], edges[1]), to_eye) * select(1.0, -1.0, has(instance.flags, INSTANCE_MIRRORED));
+    let side = sign_not_zero(dot(front, to_eye));
+
+    var normal = front;
+    // How much the normal turns within the pixel. It widens highlights that would otherwise sparkle.
+    var variance = 0.0;
+    if has(instance.flags, INSTANCE_HAS_NORMALS) {
+        let normals = normal_matrix(linear) * unpack_directions(triangle.normals);
+        let sum = normals * weights.at;
+        normal = normalize_or(sum, front);
+        let dx = cross(normals * weights.dx, normal);
+        let dy = cross(normals * weights.dy, normal);
+        variance = camera.pixel_variance * (dot(dx, dx) + dot(dy, dy)) / max(dot(sum, sum), 1e-30);
+    }
+
+    let paint = triangle_paint(instance, triangle.indices);
+    let sharpness = camera.texture_sharpness;
+    let footprint = footprint_of(paint, Weights(weights.at, weights.dx * sharpness, weights.dy * sharpness));
+    if is_textured(material, SLOT_NORMAL) {
+        let mapped = sample_slot(material, SLOT_NORMAL, footprint).xyz * 2.0 - 1.0;
+        let along = tangent_at(triangle, paint, weights.at, linear, edges, normal);
+        let tangent = normalize_or(along.xyz - normal * dot(normal, along.xyz), vec3f());
+        let frame = mat3x3f(tangent, cross(normal, tangent) * along.w, normal);
+        normal = normalize_or(frame * vec3f(mapped.xy * materials[material].normal_scale, mapped.z), normal);
+        variance += mapped_variance(material, mapped, footprint);
+    }
+    // Only a double-sided surface shows its back, but for rounding at a silhouette and for rays.
+    normal *= select(1.0, side, has(instance.flags, INSTANCE_DOUBLE_SIDED) || dot(front, to_eye) < -0.05);
+
+    let packed = sample_slot(material, SLOT_METALLIC_ROUGHNESS, footprint);
+    let alpha = square(materials[material].roughness * packed.g);
+    var surface: Surface;
+    surface.position = transform_point(local, triangle.corners * weights.at);
+    surface.to_eye = to_eye;
+    surface.face_normal = front * side;
+    // Interpolated and mapped normals can face away from the eye, which no visible surface does.
+    surface.normal = normalize(normal + to_eye * max(0.01 - dot(normal, to_eye), 0.0));
+    surface.base_color = materials[material].base_color.rgb * (paint.colors * weights.at).rgb * sample_slot(material, SLOT_BASE_COLOR, footprint).rgb;
+    surface.metallic = materials[material].metallic * packed.b;
+    surface.roughness = sqrt(sqrt(saturate(alpha * alpha + min(2.0 * variance, 0.18))));
+    surface.occlusion = mix(1.0, sample_slot(material, SLOT_OCCLUSION, footprint).r, materials[material].occlusion_strength);
+    surface.emissive = materials[material].emissive * sample_slot(material, SLOT_EMISSIVE, footprint).rgb;
+    return surface;
+}
