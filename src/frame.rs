@@ -2,15 +2,17 @@
 
 use crate::{
     Camera, Result, Scene, Settings,
+    continuity::Continuity,
     gpu::Capabilities,
     gpu_scene::GpuScene,
     graph::{Graph, Legacy},
     passes::{
         Context,
-        camera::FrameCamera,
+        camera::CameraTracker,
         composite::{Compositor, Output},
         environment::{EnvironmentCache, Surround},
         exposure::{self, FrameExposure},
+        gbuffer::{self, Needs},
         lights,
         raster::{MainView, Rasterizer},
         shading::{self, Illumination},
@@ -43,6 +45,8 @@ pub(crate) struct Plan {
 pub(crate) struct Planner {
     legacy: Legacy,
     scene: GpuScene,
+    continuity: Continuity,
+    camera: CameraTracker,
     main_view: MainView,
     shadows: Shadows,
     environment: EnvironmentCache,
@@ -65,14 +69,8 @@ impl Planner {
             FrameExposure::new(graph, settings.exposure, adapting && !request.cut, || {
                 exposure::guess(&self.scene.lights, surround.mean_luminance, &surroundings)
             });
-        let camera = FrameCamera::new(
-            graph,
-            request.camera,
-            output.desc.size,
-            surroundings,
-            settings,
-            capabilities,
-        );
+        let age = self.continuity.advance(request);
+        let camera = self.camera.follow(graph, request, surroundings, age);
         let context = &Context { settings, capabilities, scene, camera, exposure };
 
         let visibility = self.main_view.draw(graph, context);
@@ -82,6 +80,8 @@ impl Planner {
         let lights = lights::bin(graph, context, &mut self.scene.lights, shadows);
         let environment = self.environment.update(graph, surround);
         let illumination = Illumination::new(graph, lights, environment);
+        let needs = Needs { occlusion: false, reflections: false };
+        let gbuffer = gbuffer::prepass(graph, context, &visibility, &illumination, needs);
         let color = shading::light_opaque(graph, context, &visibility, &illumination);
 
         let adapted = exposure::adapt(graph, context, color, request.seconds);

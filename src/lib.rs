@@ -5,6 +5,7 @@
 //! same without a window.
 
 mod color;
+mod continuity;
 pub mod demo;
 mod error;
 mod frame;

@@ -20,6 +20,8 @@ pub struct Settings {
     pub lod_error: f32,
     /// The most samples that a texture seen at a slant takes, from 1 to 16.
     pub anisotropy: u16,
+    /// Describes surfaces and motion for the screen-space passes in one pass, not one for each.
+    pub unified_gbuffer: bool,
     /// Shadow maps.
     pub shadows: Shadows,
     /// What scene light is multiplied by before tone mapping.
@@ -46,6 +48,7 @@ impl Default for Settings {
             lod: true,
             lod_error: 0.75,
             anisotropy: 16,
+            unified_gbuffer: true,
             shadows: Shadows::default(),
             exposure: Exposure::Auto,
             auto_exposure: AutoExposure::default(),

@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 
-use glam::{Mat3, UVec2, Vec2, Vec3};
+use glam::{Mat3, Mat4, UVec2, Vec2, Vec3, Vec4};
 
 use super::{
     raster::Rasterizer,
     view::{RasterView, View},
 };
 use crate::{
-    Camera, Projection, Settings,
-    gpu::Capabilities,
+    Camera, Projection,
+    continuity::Age,
+    frame::Request,
     gpu_scene::Surroundings,
     graph::{Buffer, Graph},
     shader_types::shader_struct,
@@ -18,7 +19,13 @@ use crate::{
 
 shader_struct! {
     pub(crate) struct CameraRecord {
+        /// With jitter.
         view: RasterView,
+        /// Without jitter.
+        steady_clip_from_relative: Mat4,
+        /// The last frame's camera, without jitter, for positions relative to this frame's.
+        last_clip_from_relative: Mat4,
+        last_distance_from_relative: Vec4,
         right: Vec3,
         near: f32,
         up: Vec3,
@@ -30,13 +37,19 @@ shader_struct! {
         pixel_variance: f32,
         /// Multiplies texture footprints.
         texture_sharpness: f32,
-        pad: Vec2,
+        frame: u32,
+        still_frames: u32,
+        /// 0 in the first frame after a cut.
+        has_history: u32,
+        pad: u32,
+        pad2: Vec2,
     }
 }
 
 #[derive(Clone)]
 pub(crate) struct FrameCamera {
     pub view: View,
+    /// What the scene is drawn at.
     pub size: UVec2,
     pub route: Rasterizer,
     pub record: RasterView,
@@ -47,22 +60,35 @@ pub(crate) struct FrameCamera {
     pub buffer: Buffer,
 }
 
-impl FrameCamera {
-    pub fn new(
+/// Follows the caller's camera from frame to frame.
+#[derive(Default)]
+pub(crate) struct CameraTracker {
+    last: Option<View>,
+}
+
+impl CameraTracker {
+    pub fn follow(
+        &mut self,
         graph: &mut Graph,
-        camera: &Camera,
-        size: UVec2,
+        request: &Request,
         surroundings: Surroundings,
-        settings: &Settings,
-        capabilities: &Capabilities,
-    ) -> Self {
-        let (view, distances) = fit(camera, size.x as f32 / size.y as f32, &surroundings);
+        age: Age,
+    ) -> FrameCamera {
+        let &Request { settings, capabilities, .. } = request;
+        let size = request.output.desc.size;
+        let (view, distances) = fit(request.camera, size.x as f32 / size.y as f32, &surroundings);
+        let last = self.last.replace(view).filter(|_| age.frames > 0).unwrap_or(view);
+        let last_from_relative = Mat4::from_translation((view.origin - last.origin).as_vec3());
         let route = Rasterizer::choose(settings.raster, capabilities.for_camera, capabilities)
             .for_pixels(size, capabilities);
         let lod_error = if settings.lod { settings.lod_error } else { 0.0 };
         let record = view.record(size, lod_error, route.hardware_from());
         let uniform = CameraRecord {
             view: record,
+            steady_clip_from_relative: view.clip_from_relative(),
+            last_clip_from_relative: last.clip_from_relative() * last_from_relative,
+            last_distance_from_relative: last_from_relative.transpose()
+                * -last.axes.z_axis.extend(0.0),
             right: view.axes.x_axis,
             near: view.near,
             up: view.axes.y_axis,
@@ -70,10 +96,13 @@ impl FrameCamera {
             half_extent: view.half_extent,
             pixel_variance: 0.15,
             texture_sharpness: 1.0,
+            frame: age.frames,
+            still_frames: age.still_frames,
+            has_history: (age.frames > 0).into(),
             ..Default::default()
         };
         let buffer = graph.buffer_of("camera", &[uniform]);
-        Self { view, size, route, record, surroundings, distances, buffer }
+        FrameCamera { view, size, route, record, surroundings, distances, buffer }
     }
 }
 

@@ -35,7 +35,7 @@ pub(crate) struct FrameExposure {
     /// What this frame's light is multiplied by.
     pub applied: Buffer,
     /// What the last frame's was, until `adapt` puts the next frame's here.
-    other: Buffer,
+    pub other: Buffer,
     /// There is nothing to adapt from.
     starts: bool,
 }

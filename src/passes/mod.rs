@@ -5,6 +5,7 @@ pub(crate) mod composite;
 pub(crate) mod cull;
 pub(crate) mod environment;
 pub(crate) mod exposure;
+pub(crate) mod gbuffer;
 pub(crate) mod hiz;
 pub(crate) mod lights;
 pub(crate) mod raster;
@@ -58,6 +59,7 @@ impl Bindings for Context<'_> {
         node.with(&self.scene)
             .read("camera", self.camera.buffer)
             .read("exposure", self.exposure.applied)
+            .read("last_exposure", self.exposure.other)
     }
 }
 

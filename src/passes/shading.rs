@@ -25,7 +25,7 @@ shader_struct! {
 pub(crate) struct Illumination {
     pub lights: Lights,
     pub environment: EnvironmentLight,
-    albedo_table: Texture,
+    pub albedo_table: Texture,
 }
 
 impl Illumination {

@@ -65,6 +65,9 @@ pub struct Scene {
     environment: Environment,
 }
 
+/// Differs after any edit that could show, but for one of the environment.
+pub(crate) type Revision = [Cursor; 5];
+
 /// How many of each thing a [`Scene`] holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -168,6 +171,17 @@ impl Scene {
     pub fn bounds(&self) -> Bounds {
         let all = self.placements.iter().filter_map(|(_, placement)| placement.world_bounds());
         all.fold(Bounds::EMPTY, Bounds::union)
+    }
+
+    pub(crate) fn revision(&self) -> Revision {
+        let Self { meshes, materials, textures, placements, lights, .. } = self;
+        [
+            meshes.cursor(),
+            materials.cursor(),
+            textures.cursor(),
+            placements.cursor(),
+            lights.cursor(),
+        ]
     }
 
     /// Counts what the scene holds. This visits each object.

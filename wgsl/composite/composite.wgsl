@@ -1,11 +1,11 @@
 // From scene light to the caller's texture: by a dispatch if it can be stored to, else by a draw.
+#import common/exposure
 #import common/random
 #import common/samplers
 #import composite/tone_map
 
 @bind var color: texture_2d<f32>;
 @bind var lut: texture_3d<f32>;
-@bind var<uniform> exposure: ExposureRecord;
 @bind var<uniform> adapted: ExposureRecord;
 
 const MIDDLE_GREY = 0.18;

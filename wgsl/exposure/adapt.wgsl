@@ -1,7 +1,7 @@
 // Moves exposure towards the one that makes the picture's middle tones grey.
+#import common/exposure
 
 @bind var<storage> histogram: array<u32, HISTOGRAM_BINS>;
-@bind var<uniform> exposure: ExposureRecord;
 @bind var<storage, read_write> adapted: ExposureRecord;
 
 // The darkest and the very brightest pixels are left out, so that neither shade nor a lamp decides.

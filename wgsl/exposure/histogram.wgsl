@@ -1,9 +1,9 @@
 // Counts pixels by the logarithm of their luminance. Every part of the picture counts alike.
+#import common/exposure
 #import common/math
 #import common/samplers
 
 @bind var color: texture_2d<f32>;
-@bind var<uniform> exposure: ExposureRecord;
 @bind var<storage, read_write> histogram: array<atomic<u32>, HISTOGRAM_BINS>;
 
 var<workgroup> counts: array<atomic<u32>, HISTOGRAM_BINS>;

@@ -1,8 +1,8 @@
 // A workgroup for each local light marks the cells that its bounding sphere touches.
+#import common/exposure
 #import common/math
 #import lights/grid
 
-@bind var<uniform> exposure: ExposureRecord;
 @bind var<storage, read_write> light_grid: array<atomic<u32>>;
 
 const THREADS = 64u;

@@ -1,9 +1,9 @@
 // Lights each pixel of the visibility buffer once.
-#import environment/sample
+#import common/exposure
+#import shading/ambient
 #import shading/direct
 #import shading/visible
 
-@bind var<uniform> exposure: ExposureRecord;
 @bind var color: texture_storage_2d<rgba16float, write>;
 
 fn shade(pixel: vec2u) -> vec4f {
@@ -16,8 +16,9 @@ fn shade(pixel: vec2u) -> vec4f {
     let triangle = visible_triangle(id);
     let surface = surface_at(triangle, visible_weights(triangle, ndc), to_eye);
     let lobes = lobes_of(surface);
-    let diffuse = lobes.diffuse * environment_diffuse(lobes.normal) * surface.occlusion;
-    let openness = specular_occlusion(surface.occlusion, lobes.n_dot_v, lobes.alpha);
+    let ambient = ambient_at(pixel, surface);
+    let diffuse = lobes.diffuse * ambient.diffuse;
+    let openness = specular_occlusion(ambient.openness, lobes.n_dot_v, lobes.alpha);
     let specular = lobes.specular * environment_specular(lobes.normal, to_eye, surface.roughness) * openness;
     return vec4f(surface.emissive + direct_light(pixel, surface, lobes) + diffuse + specular, 1.0);
 }

@@ -1,0 +1,53 @@
+//! How a frame follows from the ones before it, which tells temporal passes what they can keep.
+
+use glam::UVec2;
+
+use crate::{Camera, Environment, Settings, frame::Request, scene::Revision};
+
+/// All that decides what a picture converges to.
+#[derive(PartialEq)]
+struct Subject {
+    revision: Revision,
+    environment: Environment,
+    camera: Camera,
+    settings: Settings,
+    size: UVec2,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Age {
+    /// Frames since the last cut. Jitter and noise follow it, so a run of frames is repeatable.
+    pub frames: u32,
+    /// Frames before this one in which nothing has changed. Averaging over them loses nothing.
+    pub still_frames: u32,
+}
+
+#[derive(Default)]
+pub(crate) struct Continuity {
+    last: Option<(Subject, Age)>,
+}
+
+impl Continuity {
+    pub fn advance(&mut self, request: &Request) -> Age {
+        let subject = Subject {
+            revision: request.scene.revision(),
+            environment: request.scene.environment().clone(),
+            camera: *request.camera,
+            settings: request.settings.clone(),
+            size: request.output.desc.size,
+        };
+        let age =
+            self.last.take().filter(|_| !request.cut).map_or_else(Age::default, |(last, age)| {
+                Age {
+                    frames: age.frames.wrapping_add(1).max(1),
+                    still_frames: if last == subject {
+                        age.still_frames.saturating_add(1)
+                    } else {
+                        0
+                    },
+                }
+            });
+        self.last = Some((subject, age));
+        age
+    }
+}

@@ -1,0 +1,25 @@
+// Sample points that are spread evenly both among neighbouring pixels and over frames, so that
+// spatial and temporal filters remove their error quickly.
+#import common/camera
+
+// The R2 sequence's step, in units of 2^-32 so that it never loses precision.
+const R2 = vec2u(3242174889u, 2447445414u);
+
+// The place of a pixel on a Hilbert curve through its 64×64 block.
+fn hilbert_index(pixel: vec2u) -> u32 {
+    var at = pixel % 64u;
+    var index = 0u;
+    for (var half = 32u; half > 0u; half >>= 1u) {
+        let upper = (at & vec2u(half)) != vec2u();
+        index += half * half * ((3u * u32(upper.x)) ^ u32(upper.y));
+        at = select(select(at, 63u - at, upper.x).yx, at, upper.y);
+    }
+    return index;
+}
+
+// A point in the unit square. Uses that must not be correlated take different `stream`s.
+fn sample_point(pixel: vec2u, stream: u32) -> vec2f {
+    let place = hilbert_index(pixel + stream * vec2u(23u, 41u));
+    let point = R2 * place + select(R2, R2.yx, (stream & 1u) == 1u) * (camera.frame * (2u * (stream / 2u) + 1u));
+    return vec2f(point >> vec2u(8u)) / 16777216.0;
+}

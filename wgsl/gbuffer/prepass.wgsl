@@ -1,0 +1,82 @@
+// Describes each pixel's surface, its motion, or both, for the screen-space passes.
+#import gbuffer/format
+#import shading/brdf
+#import shading/visible
+
+#if SURFACES
+@bind var distances: texture_storage_2d<r32float, write>;
+@bind var facings: texture_storage_2d<rg32uint, write>;
+#endif
+#if MOTION
+@bind var motion: texture_storage_2d<rgba16float, write>;
+@bind var<storage> last_poses: array<Pose>;
+
+// Relative to this frame's camera.
+fn last_position(slot: u32, triangle: Triangle, weights: vec3f) -> vec3f {
+    let instance = triangle.instance;
+    var corners = triangle.corners;
+    var pose = instance.pose;
+    if pose.changed_in == params.sync {
+        pose = last_poses[slot];
+        if has(instance.flags, INSTANCE_REPOSED) {
+            let at = triangle.indices;
+            corners = mat3x3f(posed_extras(instance, at.x).position, posed_extras(instance, at.y).position, posed_extras(instance, at.z).position);
+        }
+    }
+    return transform_point(relative_from_local(pose, camera.view), corners * weights);
+}
+
+// The points are homogeneous, so that the sky can be a direction. Projecting both, rather than
+// taking the pixel's centre for one, makes the motion of a still point exactly 0.
+fn motion_between(now: vec4f, before: vec4f) -> vec3f {
+    let here = camera.steady_clip_from_relative * now;
+    let there = camera.last_clip_from_relative * before;
+    if there.w <= 0.0 || here.w <= 0.0 {
+        return vec3f(4.0, 4.0, 0.0);
+    }
+    let shift = (there.xy / there.w - here.xy / here.w) * vec2f(0.5, -0.5);
+    let ratio = dot(camera.last_distance_from_relative, before) / distance_of(now.xyz);
+    return vec3f(clamp(shift, vec2f(-4.0), vec2f(4.0)), log2(clamp(abs(ratio), 1e-4, 1e4)));
+}
+#endif
+
+@compute @workgroup_size(8, 8)
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+    let pixel = thread.xy;
+    if any(pixel >= textureDimensions(ids)) {
+        return;
+    }
+    let ndc = pixel_ndc(pixel);
+    let to_eye = direction_to_eye(ndc);
+    let id = textureLoad(ids, pixel, 0).x;
+    if id == NO_TRIANGLE {
+#if SURFACES
+        textureStore(distances, pixel, vec4f(SKY_DISTANCE));
+        textureStore(facings, pixel, pack_facing(Facing(to_eye, to_eye, 1.0, 0.0)).xyxy);
+#endif
+#if MOTION
+        // An orthographic camera sees one colour of the sky, which cannot be seen to move.
+        let direction = vec4f(-to_eye, 0.0);
+        textureStore(motion, pixel, vec4f(select(motion_between(direction, direction).xy, vec2f(), is_orthographic()), 0.0, 0.0));
+#endif
+        return;
+    }
+    let triangle = visible_triangle(id);
+    let weights = visible_weights(triangle, ndc);
+    let position = transform_point(relative_from_local(triangle.instance.pose, camera.view), triangle.corners * weights.at);
+#if SURFACES
+    // The compiler drops the parts of the material that are not stored.
+    let surface = surface_at(triangle, weights, to_eye);
+    var facing = Facing(surface.normal, surface.face_normal, 1.0, 0.0);
+#if ROUGHNESS
+    facing.roughness = surface.roughness;
+    facing.reflectance = max3(lobes_of(surface).specular);
+#endif
+    textureStore(distances, pixel, vec4f(distance_of(position)));
+    textureStore(facings, pixel, pack_facing(facing).xyxy);
+#endif
+#if MOTION
+    let before = last_position(visible_instance(id), triangle, weights.at);
+    textureStore(motion, pixel, vec4f(motion_between(vec4f(position, 1.0), vec4f(before, 1.0)), 0.0));
+#endif
+}
