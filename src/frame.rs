@@ -7,7 +7,7 @@ use crate::{
     gpu_scene::GpuScene,
     graph::{Graph, Legacy},
     passes::{
-        Context,
+        Context, bloom,
         camera::CameraTracker,
         composite::{Compositor, Output},
         environment::{EnvironmentCache, Surround},
@@ -17,6 +17,7 @@ use crate::{
         raster::{MainView, Rasterizer},
         shading::{self, Illumination},
         shadows::Shadows,
+        temporal::{self, Samples},
     },
     settings::Exposure,
 };
@@ -84,7 +85,11 @@ impl Planner {
         let gbuffer = gbuffer::prepass(graph, context, &visibility, &illumination, needs);
         let color = shading::light_opaque(graph, context, &visibility, &illumination);
 
+        let samples =
+            Samples { color, depth: visibility.depth, motion: gbuffer.motion, reactive: None };
+        let color = temporal::resolve(graph, context, samples);
         let adapted = exposure::adapt(graph, context, color, request.seconds);
+        let color = bloom::spread(graph, context, color, adapted);
         self.compositor.composite(graph, context, color, adapted, output);
         self.main_view.remember(graph, context, visibility.depth);
 

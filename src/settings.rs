@@ -24,6 +24,17 @@ pub struct Settings {
     pub unified_gbuffer: bool,
     /// Shadow maps.
     pub shadows: Shadows,
+    /// Temporal anti-aliasing. A view at rest converges to a supersampled picture.
+    pub taa: bool,
+    /// The share of the output's width and height that is drawn, from 0.5 to 1. Below 1 the
+    /// temporal upscaler makes up the rest, and anti-aliases whatever `taa` says.
+    pub upscale: f32,
+    /// How much either of them sharpens what motion has softened, from 0 to 1.
+    pub sharpness: f32,
+    /// A glow around bright things.
+    pub bloom: bool,
+    /// The share of light that goes into the glow, from 0 to 1.
+    pub bloom_strength: f32,
     /// What scene light is multiplied by before tone mapping.
     pub exposure: Exposure,
     /// How automatic exposure behaves.
@@ -50,6 +61,11 @@ impl Default for Settings {
             anisotropy: 16,
             unified_gbuffer: true,
             shadows: Shadows::default(),
+            taa: true,
+            upscale: 1.0,
+            sharpness: 0.5,
+            bloom: true,
+            bloom_strength: 0.03,
             exposure: Exposure::Auto,
             auto_exposure: AutoExposure::default(),
             tonemap: ToneMap::Neutral,
@@ -206,8 +222,17 @@ pub enum Background {
 impl Settings {
     /// After this many frames of a still view, more would not change the picture.
     pub fn frames_to_settle(&self) -> u32 {
+        if self.is_temporal() {
+            // As many samples for each output pixel at any scale.
+            return (32.0 / self.upscale.powi(2)).ceil() as u32;
+        }
         // The second frame is metered at the exposure that the first one found.
         if self.exposure == Exposure::Auto { 2 } else { 1 }
+    }
+
+    /// Whether frames are jittered and gathered in a history.
+    pub(crate) fn is_temporal(&self) -> bool {
+        self.taa || self.upscale < 1.0
     }
 
     /// Checks that every value is in its range, as each frame does.
@@ -222,6 +247,9 @@ impl Settings {
             ("shadows.distance", shadows.distance.unwrap_or(1.0), 1e-9, 1e12),
             ("shadows.local_budget", shadows.local_budget as f32, 0.0, 192.0),
             ("shadows.local_size", shadows.local_size as f32, 64.0, 16384.0),
+            ("upscale", self.upscale, 0.5, 1.0),
+            ("sharpness", self.sharpness, 0.0, 1.0),
+            ("bloom_strength", self.bloom_strength, 0.0, 1.0),
             ("exposure", factor, 1e-12, 1e12),
             ("auto_exposure.compensation", auto_exposure.compensation, -12.0, 12.0),
             ("auto_exposure.seconds", auto_exposure.seconds, 0.0, 1e6),

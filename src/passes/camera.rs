@@ -6,6 +6,7 @@ use glam::{Mat3, Mat4, UVec2, Vec2, Vec3, Vec4};
 
 use super::{
     raster::Rasterizer,
+    temporal::Sampling,
     view::{RasterView, View},
 };
 use crate::{
@@ -51,6 +52,7 @@ pub(crate) struct FrameCamera {
     pub view: View,
     /// What the scene is drawn at.
     pub size: UVec2,
+    pub sampling: Sampling,
     pub route: Rasterizer,
     pub record: RasterView,
     pub surroundings: Surroundings,
@@ -75,14 +77,20 @@ impl CameraTracker {
         age: Age,
     ) -> FrameCamera {
         let &Request { settings, capabilities, .. } = request;
-        let size = request.output.desc.size;
-        let (view, distances) = fit(request.camera, size.x as f32 / size.y as f32, &surroundings);
+        let sampling = Sampling::new(settings, request.output.desc.size, age);
+        let Sampling { render_size: size, jitter, footprint, .. } = sampling;
+        let shape = sampling.output_size.as_vec2();
+        let (view, distances) = fit(request.camera, shape.x / shape.y, &surroundings);
         let last = self.last.replace(view).filter(|_| age.frames > 0).unwrap_or(view);
         let last_from_relative = Mat4::from_translation((view.origin - last.origin).as_vec3());
         let route = Rasterizer::choose(settings.raster, capabilities.for_camera, capabilities)
             .for_pixels(size, capabilities);
-        let lod_error = if settings.lod { settings.lod_error } else { 0.0 };
-        let record = view.record(size, lod_error, route.hardware_from());
+        // The setting is in output pixels.
+        let lod_error =
+            if settings.lod { settings.lod_error * size.y as f32 / shape.y } else { 0.0 };
+        let mut record = view.record(size, lod_error, route.hardware_from());
+        record.clip_from_relative =
+            Mat4::from_translation(jitter.extend(0.0)) * record.clip_from_relative;
         let uniform = CameraRecord {
             view: record,
             steady_clip_from_relative: view.clip_from_relative(),
@@ -94,15 +102,16 @@ impl CameraTracker {
             up: view.axes.y_axis,
             far: view.far,
             half_extent: view.half_extent,
-            pixel_variance: 0.15,
-            texture_sharpness: 1.0,
+            jitter,
+            pixel_variance: 0.15 * footprint * footprint,
+            texture_sharpness: footprint,
             frame: age.frames,
             still_frames: age.still_frames,
             has_history: (age.frames > 0).into(),
             ..Default::default()
         };
         let buffer = graph.buffer_of("camera", &[uniform]);
-        FrameCamera { view, size, route, record, surroundings, distances, buffer }
+        FrameCamera { view, size, sampling, route, record, surroundings, distances, buffer }
     }
 }
 

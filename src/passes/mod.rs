@@ -1,5 +1,6 @@
 //! The passes. Each adds nodes to the graph; its shaders are in the `wgsl/` folder of its name.
 
+pub(crate) mod bloom;
 pub(crate) mod camera;
 pub(crate) mod composite;
 pub(crate) mod cull;
@@ -11,6 +12,7 @@ pub(crate) mod lights;
 pub(crate) mod raster;
 pub(crate) mod shading;
 pub(crate) mod shadows;
+pub(crate) mod temporal;
 pub(crate) mod view;
 
 use glam::UVec4;

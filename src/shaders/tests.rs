@@ -48,7 +48,8 @@ fn settings() -> Vec<Settings> {
     let mut graded = Settings { occlusion: false, raster: Raster::Compute, ..Settings::default() };
     graded.grading.lut =
         Some(Lut::from_cube(&format!("LUT_3D_SIZE 2\n{}", "0 0 0\n".repeat(8))).unwrap());
-    vec![Settings::default(), graded]
+    let upscaled = Settings { upscale: 0.5, ..Settings::default() };
+    vec![Settings::default(), graded, upscaled]
 }
 
 /// The nodes of many frames on this device.
@@ -60,7 +61,9 @@ fn nodes(capabilities: &Capabilities) -> Vec<Node> {
             let mut planner = Planner::default();
             for format in [Rgba8Unorm, Bgra8UnormSrgb, Rgba16Float, Rgba32Float] {
                 let output = Output::new(UVec2::splat(4), format, TextureUsages::all()).unwrap();
-                let camera = &Camera::looking_at([0.0, 2.0, 8.0], [0.0; 3]);
+                // The last frame moves.
+                let camera =
+                    &Camera::looking_at([f64::from(format == Rgba32Float), 2.0, 8.0], [0.0; 3]);
                 let request = Request {
                     scene,
                     camera,

@@ -32,6 +32,11 @@ fn luminance(color: vec3f) -> f32 {
     return dot(color, vec3f(0.2126, 0.7152, 0.0722));
 }
 
+// Black for infinity and NaN, which a filter would spread, and for negative light.
+fn finite(color: vec4f) -> vec4f {
+    return select(vec4f(), color, bitcast<vec4u>(color) < vec4u(0x7f800000u));
+}
+
 // An orthonormal basis whose third column is `n` (Duff et al. 2017).
 fn basis_around(n: vec3f) -> mat3x3f {
     let s = sign_not_zero(n.z);

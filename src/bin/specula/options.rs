@@ -71,6 +71,8 @@ pub enum Limits {
 pub enum Preset {
     /// All lights, four cascades to 200 m, spot shadows and tone mapping.
     Base,
+    /// The same with temporal anti-aliasing, the screen-space effects and automatic exposure.
+    Full,
 }
 
 fn size(text: &str) -> Result<UVec2, &'static str> {

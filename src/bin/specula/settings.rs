@@ -52,12 +52,15 @@ fn preset(preset: Preset) -> Settings {
     };
     let base = Settings {
         shadows,
+        taa: false,
+        bloom: false,
         exposure: Exposure::from_ev100(9.7),
         tonemap: ToneMap::Agx,
         ..Settings::default()
     };
     match preset {
         Preset::Base => base,
+        Preset::Full => Settings { taa: true, bloom: true, exposure: Exposure::Auto, ..base },
     }
 }
 
