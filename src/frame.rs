@@ -7,7 +7,7 @@ use crate::{
     gpu_scene::GpuScene,
     graph::{Graph, Legacy},
     passes::{
-        Context, bloom,
+        Context, ambient, bloom,
         camera::CameraTracker,
         composite::{Compositor, Output},
         environment::{EnvironmentCache, Surround},
@@ -15,7 +15,7 @@ use crate::{
         gbuffer::{self, Needs},
         lights,
         raster::{MainView, Rasterizer},
-        shading::{self, Illumination},
+        shading::{self, Illumination, LitColor},
         shadows::Shadows,
         temporal::{self, Samples},
     },
@@ -81,9 +81,12 @@ impl Planner {
         let lights = lights::bin(graph, context, &mut self.scene.lights, shadows);
         let environment = self.environment.update(graph, surround);
         let illumination = Illumination::new(graph, lights, environment);
-        let needs = Needs { occlusion: false, reflections: false };
+        let needs = Needs { occlusion: settings.ssao || settings.ssgi, reflections: false };
         let gbuffer = gbuffer::prepass(graph, context, &visibility, &illumination, needs);
-        let color = shading::light_opaque(graph, context, &visibility, &illumination);
+        let LitColor { color, last_color } = LitColor::new(graph, context);
+        let ambient =
+            ambient::gather(graph, context, gbuffer.for_occlusion, &illumination, last_color);
+        shading::light_opaque(graph, context, &visibility, &illumination, ambient, color);
 
         let samples =
             Samples { color, depth: visibility.depth, motion: gbuffer.motion, reactive: None };

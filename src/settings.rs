@@ -35,6 +35,13 @@ pub struct Settings {
     pub bloom: bool,
     /// The share of light that goes into the glow, from 0 to 1.
     pub bloom_strength: f32,
+    /// Ambient occlusion: what is on the screen blocks the environment's light.
+    pub ssao: bool,
+    /// Bounce light from what is on the screen. It takes the place of the environment's light that
+    /// is blocked, so it brings occlusion with it.
+    pub ssgi: bool,
+    /// How `ssao` and `ssgi` search the screen.
+    pub ambient: Ambient,
     /// What scene light is multiplied by before tone mapping.
     pub exposure: Exposure,
     /// How automatic exposure behaves.
@@ -66,6 +73,9 @@ impl Default for Settings {
             sharpness: 0.5,
             bloom: true,
             bloom_strength: 0.03,
+            ssao: true,
+            ssgi: true,
+            ambient: Ambient::default(),
             exposure: Exposure::Auto,
             auto_exposure: AutoExposure::default(),
             tonemap: ToneMap::Neutral,
@@ -135,6 +145,28 @@ pub enum ShadowUpdate {
     Hybrid,
     /// In every frame, which shows the cost of a scene where everything moves.
     Always,
+}
+
+/// How ambient occlusion and bounce light search the screen.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Ambient {
+    /// Things farther away than about this many metres neither block nor bounce light. `None` is
+    /// the whole screen.
+    pub radius: Option<f32>,
+    /// How deep objects are taken to be, as a multiple of how wide they look.
+    pub thickness: f32,
+    /// The directions searched from a pixel in each frame, from 2 to 32. More cost time in
+    /// proportion, and give less noise in motion.
+    pub directions: u32,
+    /// Multiplies bounce light, from 0 to the physical 1.
+    pub bounce_intensity: f32,
+}
+
+impl Default for Ambient {
+    fn default() -> Self {
+        Self { radius: None, thickness: 1.0, directions: 4, bounce_intensity: 1.0 }
+    }
 }
 
 /// What scene light is multiplied by before tone mapping. In a file: `"auto"` or a number.
@@ -226,6 +258,9 @@ impl Settings {
             // As many samples for each output pixel at any scale.
             return (32.0 / self.upscale.powi(2)).ceil() as u32;
         }
+        if self.ssao || self.ssgi {
+            return 32;
+        }
         // The second frame is metered at the exposure that the first one found.
         if self.exposure == Exposure::Auto { 2 } else { 1 }
     }
@@ -250,6 +285,10 @@ impl Settings {
             ("upscale", self.upscale, 0.5, 1.0),
             ("sharpness", self.sharpness, 0.0, 1.0),
             ("bloom_strength", self.bloom_strength, 0.0, 1.0),
+            ("ambient.radius", self.ambient.radius.unwrap_or(1.0), 1e-9, 1e12),
+            ("ambient.thickness", self.ambient.thickness, 0.01, 16.0),
+            ("ambient.directions", self.ambient.directions as f32, 2.0, 32.0),
+            ("ambient.bounce_intensity", self.ambient.bounce_intensity, 0.0, 1.0),
             ("exposure", factor, 1e-12, 1e12),
             ("auto_exposure.compensation", auto_exposure.compensation, -12.0, 12.0),
             ("auto_exposure.seconds", auto_exposure.seconds, 0.0, 1e6),

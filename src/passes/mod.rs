@@ -1,5 +1,6 @@
 //! The passes. Each adds nodes to the graph; its shaders are in the `wgsl/` folder of its name.
 
+pub(crate) mod ambient;
 pub(crate) mod bloom;
 pub(crate) mod camera;
 pub(crate) mod composite;
@@ -39,6 +40,7 @@ pub(crate) const STRUCTS: &[&StructLayout] = &[
 ];
 
 pub(crate) const CONSTANTS: &[&[(&str, u32)]] = &[
+    ambient::AMBIENT_CONSTANTS,
     cull::CULL_CONSTANTS,
     shadows::SHADOW_CONSTANTS,
     lights::LIGHT_CONSTANTS,

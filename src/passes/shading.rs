@@ -3,7 +3,10 @@
 use glam::UVec2;
 use wgpu::TextureFormat;
 
-use super::{Context, environment::EnvironmentLight, lights::Lights, raster::Visibility};
+use super::{
+    Context, ambient::ScreenAmbient, environment::EnvironmentLight, lights::Lights,
+    raster::Visibility,
+};
 use crate::{
     PassId,
     graph::{Bindings, Graph, NodeBuilder, Texture, TextureDesc},
@@ -48,15 +51,33 @@ impl Bindings for Illumination {
     }
 }
 
-/// Returns pre-exposed light, with coverage in alpha.
+/// The lit opaque scene: pre-exposed light, with coverage in alpha.
+pub(crate) struct LitColor {
+    pub color: Texture,
+    /// What the last frame left in it, or zeros. It is only kept for bounce light.
+    pub last_color: Option<Texture>,
+}
+
+impl LitColor {
+    pub fn new(graph: &mut Graph, context: &Context) -> Self {
+        let desc = TextureDesc::new(context.camera.size, TextureFormat::Rgba16Float);
+        if context.settings.ssgi {
+            let history = graph.history("lit color", desc);
+            Self { color: history.current, last_color: Some(history.previous) }
+        } else {
+            Self { color: graph.texture("color", desc), last_color: None }
+        }
+    }
+}
+
 pub(crate) fn light_opaque(
     graph: &mut Graph,
     context: &Context,
     visibility: &Visibility,
     illumination: &Illumination,
-) -> Texture {
-    let color =
-        graph.texture("color", TextureDesc::new(context.camera.size, TextureFormat::Rgba16Float));
+    ambient: ScreenAmbient,
+    color: Texture,
+) {
     let background_opacity = f32::from(context.settings.background == Background::Environment);
     graph
         .node(PassId::Main, "shading/opaque")
@@ -64,7 +85,7 @@ pub(crate) fn light_opaque(
         .with(context)
         .with(visibility)
         .with(illumination)
+        .with(&ambient)
         .write("color", color)
         .dispatch(color.size);
-    color
 }

@@ -49,7 +49,9 @@ fn settings() -> Vec<Settings> {
     graded.grading.lut =
         Some(Lut::from_cube(&format!("LUT_3D_SIZE 2\n{}", "0 0 0\n".repeat(8))).unwrap());
     let upscaled = Settings { upscale: 0.5, ..Settings::default() };
-    vec![Settings::default(), graded, upscaled]
+    (graded.ssao, graded.ssgi) = (false, false);
+    let occluded = Settings { ssgi: false, unified_gbuffer: false, ..Settings::default() };
+    vec![Settings::default(), graded, upscaled, occluded]
 }
 
 /// The nodes of many frames on this device.

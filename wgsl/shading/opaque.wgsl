@@ -16,10 +16,9 @@ fn shade(pixel: vec2u) -> vec4f {
     let triangle = visible_triangle(id);
     let surface = surface_at(triangle, visible_weights(triangle, ndc), to_eye);
     let lobes = lobes_of(surface);
-    let ambient = ambient_at(pixel, surface);
+    let ambient = ambient_at(pixel, surface, lobes);
     let diffuse = lobes.diffuse * ambient.diffuse;
-    let openness = specular_occlusion(ambient.openness, lobes.n_dot_v, lobes.alpha);
-    let specular = lobes.specular * environment_specular(lobes.normal, to_eye, surface.roughness) * openness;
+    let specular = lobes.specular * ambient_specular(ambient, surface, lobes);
     return vec4f(surface.emissive + direct_light(pixel, surface, lobes) + diffuse + specular, 1.0);
 }
 

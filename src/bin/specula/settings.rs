@@ -54,13 +54,17 @@ fn preset(preset: Preset) -> Settings {
         shadows,
         taa: false,
         bloom: false,
+        ssao: false,
+        ssgi: false,
         exposure: Exposure::from_ev100(9.7),
         tonemap: ToneMap::Agx,
         ..Settings::default()
     };
     match preset {
         Preset::Base => base,
-        Preset::Full => Settings { taa: true, bloom: true, exposure: Exposure::Auto, ..base },
+        Preset::Full => {
+            Settings { ssao: true, taa: true, bloom: true, exposure: Exposure::Auto, ..base }
+        }
     }
 }
 

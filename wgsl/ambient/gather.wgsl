@@ -1,0 +1,186 @@
+// Walks from each surfel to the edges of the screen, and finds which directions are blocked and by
+// what. `shading/ambient.wgsl` describes the results.
+#import ambient/atlas
+#import ambient/fan
+#import common/exposure
+#import common/noise
+#import environment/sample
+#import gbuffer/read
+
+@bind var occlusion: texture_storage_2d<rgba16float, write>;
+#if BOUNCE
+@bind var radiances: texture_2d<f32>;
+@bind var bounce: texture_storage_2d<rgba16float, write>;
+#endif
+
+// Steps grow geometrically from this many pixels.
+const FIRST_STEP = 2.0;
+const STEPS = 8u;
+// The sine of the angle by which a surfel must rise above the surface. Stored normals are coarse.
+const LEAST_RISE = 0.02;
+// The environment is looked up in this many parts of a fan, blurred to about their size.
+const SKY_PARTS = 3u;
+const SKY_ROUGHNESS = 0.5;
+
+// The surface that is being lit, in view space.
+struct Origin {
+    pixel: vec2f,
+    position: vec3f,
+    face_normal: vec3f,
+    to_eye: vec3f,
+}
+
+// A fan's ray on the screen.
+struct Walk {
+    direction: vec2f,
+    // What one pixel along it, and one metre of distance, add to a point in the fan's plane. The
+    // first is for a spread of 1.
+    per_pixel: vec2f,
+    per_metre: f32,
+}
+
+// Sums over the sectors, each by its weight.
+struct Gathered {
+    all: f32,
+    blocked: f32,
+    sky: vec3f,
+    blocked_sky: vec3f,
+    bounce: vec4f,
+}
+
+var<private> gathered: Gathered;
+
+fn perspective() -> f32 {
+    return f32(!is_orthographic());
+}
+
+// The line of sight through a point, scaled to one metre of distance.
+fn sight_line(position: vec3f) -> vec3f {
+    return vec3f(position.xy * (perspective() / -min(position.z, -1e-20)), -1.0);
+}
+
+fn walk_towards(origin: Origin, outward: vec3f) -> Walk {
+    let sight = sight_line(origin.position);
+    let across = vec3f(normalize(outward.xy + sight.xy * outward.z), 0.0);
+    let per_pixel = vec2f(dot(across, outward), dot(across, origin.to_eye)) * pixel_size_at(1.0);
+    return Walk(across.xy * vec2f(1.0, -1.0), per_pixel, -length(sight));
+}
+
+// Of the angle to the point that is `pixels` along the walk and at `distance` from the camera.
+fn cosine_to(origin: Origin, walk: Walk, pixels: f32, distance: f32) -> f32 {
+    let point = walk.per_pixel * (pixels * spread_at(distance)) + vec2f(0.0, walk.per_metre * (distance + origin.position.z));
+    return point.y * inverseSqrt(max(dot(point, point), 1e-36));
+}
+
+// The surfel stands for the whole step, from `span.x` to `span.y` pixels. So steps join without
+// gaps on a wall, and a thin thing, which is seldom met, counts for as much as it should.
+fn sectors_behind(origin: Origin, walk: Walk, fan: Fan, surfel: Surfel, span: vec2f) -> u32 {
+    let distance = -surfel.position.z;
+    let slope = surfel.normal.xy / max(-dot(surfel.normal, sight_line(surfel.position)), 0.01);
+    let aside = origin.position.xy / spread_at(-origin.position.z) - surfel.position.xy / spread_at(distance);
+    let lean = dot(slope, aside) + span * (dot(slope, walk.direction * vec2f(1.0, -1.0)) * pixel_size_at(1.0));
+    let deeper = spread_at(distance) * lean / max(1.0 - perspective() * lean, vec2f(0.05));
+    let front = distance + clamp(deeper, vec2f(-surfel.thickness), vec2f(surfel.thickness));
+    let back = front + surfel.thickness;
+    let first = max(cosine_to(origin, walk, span.x, front.x), cosine_to(origin, walk, span.y, front.y));
+    let last = min(cosine_to(origin, walk, span.x, back.x), cosine_to(origin, walk, span.y, back.y));
+    return sectors_up_to(fan, last) & ~sectors_up_to(fan, first);
+}
+
+fn blocked_sectors(origin: Origin, walk: Walk, fan: Fan, jitter: f32) -> u32 {
+    let room = select(origin.pixel, camera.view.size - origin.pixel, walk.direction > vec2f()) / max(abs(walk.direction), vec2f(1e-6));
+    let to_edge = min(room.x, room.y);
+    let reach = min(to_edge, 2.0 * params.radius / pixel_size_at(-origin.position.z));
+    let growth = pow(max(reach / FIRST_STEP, 1.0), 1.0 / f32(STEPS - 1u));
+    // Varying the radius fades occlusion out, where a fixed one would draw a line.
+    let radius = params.radius * (0.75 + 0.5 * fan.dither);
+    var blocked = 0u;
+    var start = 0.5 * FIRST_STEP;
+    var next = FIRST_STEP * pow(growth, jitter);
+    for (var step = 0u; step < STEPS && start < reach; step++) {
+        var span = vec2f(start, min(next, reach));
+        start = next;
+        next *= growth;
+        let pixels = 0.5 * (span.x + span.y);
+        let at = origin.pixel + walk.direction * pixels;
+        let block = min(vec2u(max(0.5 * (at - vec2f(block_phase()) + 0.5), vec2f())), block_count() - 1u);
+        let surfel = surfel_near(block, min(firstLeadingBit((u32(pixels) >> 5u) | 1u), LAST_SURFEL_LEVEL));
+        if is_sky(surfel) {
+            continue;
+        }
+        let offset = surfel.position - origin.position;
+        let gap = length(offset);
+        if dot(offset, origin.face_normal) <= LEAST_RISE * gap || gap > radius {
+            continue;
+        }
+        // What the edge of the screen cuts off most likely goes on.
+        if span.y >= to_edge {
+            span.y += surfel.thickness / pixel_size_at(-surfel.position.z);
+        }
+        let fresh = sectors_behind(origin, walk, fan, surfel, span) & ~blocked;
+        blocked |= fresh;
+#if BOUNCE
+        if fresh != 0u {
+            // The far side of a thing has its colour, but is as likely to be lit like the origin.
+            let trust = select(0.5, 1.0, dot(offset, surfel.normal) < 0.0);
+            let seen = textureLoad(radiances, block, 0) * trust;
+            gathered.bounce += weight_of_sectors(fan, fresh) * vec4f(seen.rgb * params.bounce_intensity, 1.0 - seen.a);
+        }
+#endif
+    }
+    return blocked;
+}
+
+fn gather_fan(origin: Origin, normal: vec3f, outward: vec3f, random: vec2f) {
+    let fan = fan_of(vec2f(dot(normal, outward), max(dot(normal, origin.to_eye), 1e-3)), random.y);
+    let blocked = blocked_sectors(origin, walk_towards(origin, outward), fan, random.x);
+    gathered.all += fan.weight;
+    gathered.blocked += weight_of_sectors(fan, blocked);
+
+    let world_from_fan = world_from_view() * mat2x3f(outward, origin.to_eye);
+    let part_angle = fan.end / f32(SKY_PARTS);
+    var done = 0u;
+    for (var part = 1u; part <= SKY_PARTS; part++) {
+        let sectors = select(sectors_up_to(fan, cos(f32(part) * part_angle)), 0xffffffffu, part == SKY_PARTS) & ~done;
+        done |= sectors;
+        let angle = (f32(part) - 0.5) * part_angle;
+        let sky = environment_at(world_from_fan * vec2f(sin(angle), cos(angle)), SKY_ROUGHNESS);
+        gathered.sky += sky * weight_of_sectors(fan, sectors);
+        gathered.blocked_sky += sky * weight_of_sectors(fan, sectors & blocked);
+    }
+}
+
+@compute @workgroup_size(8, 8)
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+    let block = thread.xy;
+    if any(block >= block_count()) {
+        return;
+    }
+    let pixel = pixel_of_block(block);
+    let here = surfel_of(block);
+    let facing = facing_at(pixel);
+    if !is_sky(here) {
+        let to_eye = -normalize(sight_line(here.position));
+        let origin = Origin(vec2f(pixel) + 0.5, here.position, facing.face_normal * world_from_view(), to_eye);
+        let around = basis_around(to_eye);
+        let random = vec3f(sample_point(block, 0u), sample_point(block, 1u).x);
+        for (var index = 0u; index < params.directions; index++) {
+            let turn = 2.0 * PI * (f32(index) + random.x) / f32(params.directions);
+            let jitter = fract(random.yz + f32(index) / f32(params.directions));
+            gather_fan(origin, facing.normal * world_from_view(), around * vec3f(cos(turn), sin(turn), 0.0), jitter);
+        }
+    }
+    let mean = 1.0 / max(gathered.all, 1e-6);
+    let blocked = gathered.blocked * mean;
+    // Relative to the light on the open surface, the sky fits in half floats at any exposure.
+    let open = environment_diffuse(facing.normal);
+    let brightness = max(luminance(open), 1e-20);
+    let sky = min(vec2f(luminance(gathered.blocked_sky), luminance(gathered.sky)) * mean / brightness, vec2f(100.0));
+    textureStore(occlusion, block, vec4f(blocked, sky, 0.0));
+#if BOUNCE
+    // Occlusion only dims the environment. That the part left open has another hue is added here.
+    let surplus = (blocked * gathered.sky - gathered.blocked_sky) * mean;
+    let hue = (surplus - open * (luminance(surplus) / brightness)) * exposure.factor;
+    textureStore(bounce, block, clamp(gathered.bounce * mean + vec4f(hue, 0.0), vec4f(-MAX_RADIANCE), vec4f(MAX_RADIANCE)));
+#endif
+}

@@ -1,0 +1,53 @@
+// Light is gathered for one pixel of each 2×2 block, and each frame takes another. A surfel stands
+// for the surface there: a piece of its plane, with a guess at how deep the object is behind it.
+#import common/camera
+#import gbuffer/format
+
+// In view space.
+struct Surfel {
+    position: vec3f,
+    normal: vec3f,
+    thickness: f32,
+}
+
+// Thickness is stored as a logarithm, in pixels, up to 2 to this power.
+const THICKNESS_OCTAVES = 16.0;
+
+fn block_count() -> vec2u {
+    return (vec2u(camera.view.size) + 1u) / 2u;
+}
+
+fn block_phase() -> vec2u {
+    return vec2u(camera.frame, camera.frame ^ (camera.frame >> 1u)) & vec2u(1u);
+}
+
+fn pixel_of_block(block: vec2u) -> vec2u {
+    return min(2u * block + block_phase(), vec2u(camera.view.size) - 1u);
+}
+
+// Each level keeps every second surfel of the one before, so that distant reads stay in the cache.
+// They lie side by side in one texture, which lets one dispatch write them all.
+fn surfel_texel(block: vec2u, level: u32, atlas_width: u32) -> vec2u {
+    return (block >> vec2u(level)) + vec2u(atlas_width - (atlas_width >> level), 0u);
+}
+
+fn pack_surfel(distance: f32, normal: vec3f, thickness_in_pixels: f32) -> vec2u {
+    return vec2u(bitcast<u32>(distance), pack4x8snorm(vec4f(normal, log2(thickness_in_pixels) / THICKNESS_OCTAVES)));
+}
+
+fn unpack_surfel(packed: vec2u, pixel: vec2u) -> Surfel {
+    let distance = bitcast<f32>(packed.x);
+    let rest = unpack4x8snorm(packed.y);
+    return Surfel(view_position_at(pixel_ndc(pixel), distance), rest.xyz, exp2(rest.w * THICKNESS_OCTAVES) * pixel_size_at(distance));
+}
+
+fn is_sky(surfel: Surfel) -> bool {
+    return surfel.position.z <= -SKY_DISTANCE;
+}
+
+// From 1 for a neighbour on the same plane to 0 for one whose light says nothing about `here`.
+fn kinship(here: Surfel, there: Surfel) -> f32 {
+    let tolerance = 5.0 * pixel_size_at(-here.position.z);
+    let height = min(abs(dot(here.normal, there.position - here.position)), tolerance);
+    return (1.0 - height / tolerance) * square(square(saturate(dot(here.normal, there.normal))));
+}
