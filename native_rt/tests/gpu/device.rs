@@ -1,25 +1,8 @@
-//! Opens devices, and fails a test on any warning from wgpu or the validation layer.
-
-use std::sync::{Mutex, Once, PoisonError};
+//! Opens a device for each route.
 
 use native_rt::Route;
 
-static WARNINGS: Mutex<Vec<String>> = Mutex::new(Vec::new());
-
-struct WarningLog;
-
-impl log::Log for WarningLog {
-    fn enabled(&self, metadata: &log::Metadata) -> bool {
-        metadata.level() <= log::Level::Warn
-    }
-
-    fn log(&self, record: &log::Record) {
-        eprintln!("{}", record.args());
-        WARNINGS.lock().unwrap().push(record.args().to_string());
-    }
-
-    fn flush(&self) {}
-}
+use crate::validation::{expect_validation_layer, missing, unwatched, watched};
 
 pub struct Gpu {
     pub adapter: wgpu::Adapter,
@@ -122,24 +105,22 @@ impl Gpu {
 
 /// Runs `test` on each route. With `CI=true`, a missing route or validation layer is a failure.
 pub fn on_each_route(test: impl Fn(&Gpu)) {
-    // One test at a time, so that a warning belongs to the test that is running.
-    static TURN: Mutex<()> = Mutex::new(());
-    static SET_UP: Once = Once::new();
-    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-    SET_UP.call_once(|| {
-        log::set_logger(&WarningLog).unwrap();
-        // wgpu turns synchronisation validation on, but without this it ignores what shaders read
-        // and write. SAFETY: the other tests are waiting for their turn, and no driver has been
-        // loaded yet.
-        unsafe { std::env::set_var("VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC", "1") };
+    watched(|| {
+        let Some(adapter) = unwatched(find_adapter) else { return missing("an adapter") };
+        for route in Route::ALL {
+            if native_rt::features(&adapter).contains(route.features()) {
+                eprintln!("{route:?} on {}", adapter.get_info().name);
+                let gpu = Gpu::open(&adapter, route);
+                expect_validation_layer(&gpu.device);
+                test(&gpu);
+            } else if route == Route::Query || adapter.get_info().backend != wgpu::Backend::Metal {
+                missing(&format!("the {route:?} route"));
+            }
+        }
     });
-    let missing = |what: &str| {
-        assert!(std::env::var("CI").as_deref() != Ok("true"), "{what} is missing");
-        eprintln!("not tested: {what} is missing");
-    };
+}
 
-    // The loader warns about drivers and layers that have nothing to do with the tests.
-    log::set_max_level(log::LevelFilter::Off);
+fn find_adapter() -> Option<wgpu::Adapter> {
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
         backends: wgpu::Backends::VULKAN | wgpu::Backends::METAL,
         flags: wgpu::InstanceFlags::VALIDATION | wgpu::InstanceFlags::DEBUG,
@@ -149,34 +130,5 @@ pub fn on_each_route(test: impl Fn(&Gpu)) {
         power_preference: wgpu::PowerPreference::HighPerformance,
         ..Default::default()
     };
-    let Ok(adapter) = pollster::block_on(instance.request_adapter(&options)) else {
-        return missing("an adapter");
-    };
-    #[cfg(not(target_vendor = "apple"))]
-    if !has_validation_layer(&instance) {
-        missing("the Khronos validation layer");
-    }
-    WARNINGS.lock().unwrap().clear();
-    log::set_max_level(log::LevelFilter::Warn);
-
-    for route in Route::ALL {
-        if native_rt::features(&adapter).contains(route.features()) {
-            eprintln!("{route:?} on {}", adapter.get_info().name);
-            test(&Gpu::open(&adapter, route));
-        } else if route == Route::Query || adapter.get_info().backend != wgpu::Backend::Metal {
-            missing(&format!("the {route:?} route"));
-        }
-    }
-    let warnings = std::mem::take(&mut *WARNINGS.lock().unwrap());
-    assert!(warnings.is_empty(), "{} warnings, the first of them: {}", warnings.len(), warnings[0]);
-}
-
-#[cfg(not(target_vendor = "apple"))]
-fn has_validation_layer(instance: &wgpu::Instance) -> bool {
-    // SAFETY: the loader is only asked for a list.
-    let layers = unsafe {
-        let instance = instance.as_hal::<wgpu::hal::api::Vulkan>().unwrap();
-        instance.shared_instance().entry().enumerate_instance_layer_properties().unwrap()
-    };
-    layers.iter().any(|layer| layer.layer_name_as_c_str() == Ok(c"VK_LAYER_KHRONOS_validation"))
+    pollster::block_on(instance.request_adapter(&options)).ok()
 }

@@ -7,4 +7,5 @@ mod hits;
 mod lifetime;
 mod reference;
 mod tracer;
+mod validation;
 mod world;
