@@ -10,6 +10,7 @@ use crate::{
         Context, ambient, bloom,
         camera::CameraTracker,
         composite::{Compositor, Output},
+        debug,
         environment::{EnvironmentCache, Surround},
         exposure::{self, FrameExposure},
         gbuffer::{self, Needs},
@@ -90,10 +91,18 @@ impl Planner {
 
         let samples =
             Samples { color, depth: visibility.depth, motion: gbuffer.motion, reactive: None };
-        let color = temporal::resolve(graph, context, samples);
-        let adapted = exposure::adapt(graph, context, color, request.seconds);
-        let color = bloom::spread(graph, context, color, adapted);
-        self.compositor.composite(graph, context, color, adapted, output);
+        if let Some(view) =
+            debug::paint(graph, context, &visibility, &illumination, ambient, &samples)
+        {
+            let view = temporal::resolve(graph, context, Samples { color: view, ..samples });
+            exposure::adapt(graph, context, color, request.seconds);
+            self.compositor.composite(graph, context, view, exposure.applied, output);
+        } else {
+            let color = temporal::resolve(graph, context, samples);
+            let adapted = exposure::adapt(graph, context, color, request.seconds);
+            let color = bloom::spread(graph, context, color, adapted);
+            self.compositor.composite(graph, context, color, adapted, output);
+        }
         self.main_view.remember(graph, context, visibility.depth);
 
         self.legacy = graph.finish();

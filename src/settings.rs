@@ -56,6 +56,8 @@ pub struct Settings {
     pub background: Background,
     /// Multiplies the target's colour by its alpha, as compositors expect and PNG does not.
     pub premultiplied_alpha: bool,
+    /// What to show in place of the lit scene.
+    pub debug_view: DebugView,
 }
 
 impl Default for Settings {
@@ -83,6 +85,7 @@ impl Default for Settings {
             dither: true,
             background: Background::Environment,
             premultiplied_alpha: false,
+            debug_view: DebugView::Off,
         }
     }
 }
@@ -249,6 +252,35 @@ pub enum Background {
     Environment,
     /// Nothing: alpha is 0. The environment still lights the scene.
     Transparent,
+}
+
+/// One of the renderer's inner quantities, for opaque surfaces. It is not graded or tone mapped, so
+/// a float target gets the very numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DebugView {
+    /// The lit scene.
+    Off,
+    /// The shading normal in world space, with -1 to 1 as 0 to 1.
+    Normals,
+    /// Perceptual roughness, with what is added against sparkle.
+    Roughness,
+    /// Distance along the camera's axis, from 0 at the front of the scene to 1 at its back.
+    Depth,
+    /// Red is motion to the right and green upwards: 0.5 at rest, 0 and 1 at 16 pixels a frame.
+    Motion,
+    /// The share of the hemisphere that is open to the environment.
+    Occlusion,
+    /// The light from the rest of the hemisphere, as a white surface would show it.
+    Bounce,
+    /// Specular light from the environment and the scene, without the highlights of lights.
+    Reflections,
+    /// A colour for each cluster of triangles.
+    Clusters,
+    /// The spot and point lights in the pixel's cell: blue for 1, green for 8, red for 64 or more.
+    Lights,
+    /// The strongest sun's cascades: red, green, blue and yellow, then darker ones.
+    Cascades,
 }
 
 impl Settings {

@@ -7,7 +7,7 @@ use super::{Context, environment::HalfTexels};
 use crate::{
     Error, Lut, PassId, Result,
     graph::{Buffer, DrawTarget, Graph, Texture, TextureDesc},
-    settings::{Grading, ToneMap},
+    settings::{DebugView, Grading, ToneMap},
     shader_types::{shader_constants, shader_struct},
 };
 
@@ -91,7 +91,11 @@ impl Compositor {
         adapted: Buffer,
         output: Output,
     ) {
-        let (settings, grading) = (context.settings, &context.settings.grading);
+        let (settings, neutral) = (context.settings, Grading::default());
+        let (grading, tonemap) = match settings.debug_view {
+            DebugView::Off => (&settings.grading, settings.tonemap),
+            _ => (&neutral, ToneMap::None),
+        };
         let [lut_start, lut_end] =
             grading.lut.as_ref().map_or([Vec3::ZERO, Vec3::ONE], |lut| lut.domain);
         let params = CompositeParams {
@@ -100,7 +104,7 @@ impl Compositor {
             contrast: grading.contrast,
             lut_scale: (lut_end - lut_start).recip(),
             saturation: grading.saturation,
-            tone_curve: match settings.tonemap {
+            tone_curve: match tonemap {
                 ToneMap::None => TONE_NONE,
                 ToneMap::Neutral => TONE_NEUTRAL,
                 ToneMap::Agx => TONE_AGX,

@@ -5,6 +5,7 @@ pub(crate) mod bloom;
 pub(crate) mod camera;
 pub(crate) mod composite;
 pub(crate) mod cull;
+pub(crate) mod debug;
 pub(crate) mod environment;
 pub(crate) mod exposure;
 pub(crate) mod gbuffer;
@@ -47,6 +48,7 @@ pub(crate) const CONSTANTS: &[&[(&str, u32)]] = &[
     shading::SHADING_CONSTANTS,
     exposure::EXPOSURE_CONSTANTS,
     composite::COMPOSITE_CONSTANTS,
+    debug::DEBUG_CONSTANTS,
 ];
 
 /// What every pass may need to know about the frame.

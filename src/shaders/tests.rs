@@ -51,7 +51,8 @@ fn settings() -> Vec<Settings> {
     let upscaled = Settings { upscale: 0.5, ..Settings::default() };
     (graded.ssao, graded.ssgi) = (false, false);
     let occluded = Settings { ssgi: false, unified_gbuffer: false, ..Settings::default() };
-    vec![Settings::default(), graded, upscaled, occluded]
+    let inspected = Settings { debug_view: settings::DebugView::Bounce, ..Settings::default() };
+    vec![Settings::default(), graded, upscaled, occluded, inspected]
 }
 
 /// The nodes of many frames on this device.

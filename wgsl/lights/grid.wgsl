@@ -18,6 +18,10 @@ fn cell_index(cell: vec3u) -> u32 {
     return (cell.z * lighting.tiles.y + cell.y) * lighting.tiles.x + cell.x;
 }
 
+fn cell_at(pixel: vec2u, distance: f32) -> u32 {
+    return cell_index(vec3u(pixel / lighting.tile_size, slice_at(distance)));
+}
+
 // The summary words come first. Words of one number lie together, as neighbours read the same ones.
 fn grid_index(cell: u32, word: u32) -> u32 {
     return word * lighting.tiles.x * lighting.tiles.y * LIGHT_SLICES + cell;

@@ -58,6 +58,5 @@ fn binned_light(cell: u32, surface: Surface, lobes: Lobes) -> vec3f {
 }
 
 fn direct_light(pixel: vec2u, surface: Surface, lobes: Lobes) -> vec3f {
-    let cell = cell_index(vec3u(pixel / lighting.tile_size, slice_at(distance_of(surface.position))));
-    return sun_light(surface, lobes) + binned_light(cell, surface, lobes);
+    return sun_light(surface, lobes) + binned_light(cell_at(pixel, distance_of(surface.position)), surface, lobes);
 }

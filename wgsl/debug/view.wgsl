@@ -1,0 +1,99 @@
+// Paints one of the renderer's inner quantities, as light for a plain linear display.
+#import common/random
+#import shading/ambient
+#import shading/direct
+#import shading/visible
+
+@bind var motion: texture_2d<f32>;
+@bind var lit_color: texture_2d<f32>;
+@bind var picture: texture_storage_2d<rgba16float, write>;
+
+// Motion of this many pixels, and this many lights, reach the end of their scales.
+const FASTEST = 16.0;
+const MOST_LIGHTS = 64.0;
+
+// From blue at 0, through green, to red at 1.
+fn heat(value: f32) -> vec3f {
+    return saturate(vec3f(4.0 * value - 2.0, 2.0 - abs(4.0 * value - 2.0), 2.0 - 4.0 * value));
+}
+
+fn lights_in_cell(cell: u32) -> u32 {
+    var count = 0u;
+    for (var word = 0u; word * 32u < lighting.local_count; word++) {
+        count += countOneBits(light_grid[grid_index(cell, lighting.summary_words + word)]);
+    }
+    return count;
+}
+
+// Red, green, blue and yellow, then darker ones, for the strongest sun. Grey is beyond the last.
+fn cascade_color(distance: f32) -> vec3f {
+    if lighting.sun_count > 0u && lights[0].shadow != 0u {
+        let first = lights[0].shadow - 1u;
+        for (var index = 0u; index <= shadow_views[first].following; index++) {
+            if distance < shadow_views[first + index].ends_at {
+                let hue = index % 4u;
+                return vec3f(vec3(hue == 0u || hue == 3u, hue == 1u || hue == 3u, hue == 2u)) / f32(1u + 3u * (index / 4u));
+            }
+        }
+    }
+    return vec3f(0.2);
+}
+
+fn paint(pixel: vec2u) -> vec3f {
+    if params.view == VIEW_MOTION {
+        let pixels = textureLoad(motion, pixel, 0).xy * camera.view.size * vec2f(-1.0, 1.0);
+        return saturate(0.5 + 0.5 * vec3f(pixels / FASTEST, 0.0));
+    }
+    let id = textureLoad(ids, pixel, 0).x;
+    if id == NO_TRIANGLE {
+        return vec3f(f32(params.view == VIEW_DEPTH || params.view == VIEW_OCCLUSION));
+    }
+    let ndc = pixel_ndc(pixel);
+    let triangle = visible_triangle(id);
+    let surface = surface_at(triangle, visible_weights(triangle, ndc), direction_to_eye(ndc));
+    let distance = distance_of(surface.position);
+    let lobes = lobes_of(surface);
+    let ambient = ambient_at(pixel, surface, lobes);
+    // Keeps shapes readable under flat colours.
+    let relief = 0.4 + 0.6 * lobes.n_dot_v;
+    switch params.view {
+        case VIEW_NORMALS: {
+            return 0.5 + 0.5 * surface.normal;
+        }
+        case VIEW_ROUGHNESS: {
+            return vec3f(surface.roughness);
+        }
+        case VIEW_DEPTH: {
+            return vec3f(saturate((distance - params.nearest) / (params.farthest - params.nearest)));
+        }
+        case VIEW_OCCLUSION: {
+            return vec3f(ambient.openness);
+        }
+        case VIEW_BOUNCE: {
+            return ambient.blockers * (1.0 - ambient.openness) * exposure.factor;
+        }
+        case VIEW_REFLECTIONS: {
+            // Whichever pass has added them, they are what the other kinds of light leave over.
+            let others = surface.emissive + direct_light(pixel, surface, lobes) + lobes.diffuse * ambient.diffuse;
+            return textureLoad(lit_color, pixel, 0).rgb - others * exposure.factor;
+        }
+        case VIEW_CLUSTERS: {
+            let color = random3(vec3u(draws[id / MAX_CLUSTER_TRIANGLES].header, visible_instance(id), 0u));
+            return color * color * relief;
+        }
+        case VIEW_LIGHTS: {
+            let count = f32(lights_in_cell(cell_at(pixel, distance)));
+            return select(heat(log2(max(count, 1.0)) / log2(MOST_LIGHTS)), vec3f(0.02), count == 0.0) * relief;
+        }
+        default: {
+            return cascade_color(distance) * relief;
+        }
+    }
+}
+
+@compute @workgroup_size(8, 8)
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+    if all(thread.xy < textureDimensions(picture)) {
+        textureStore(picture, thread.xy, vec4f(clamp(paint(thread.xy), vec3f(), vec3f(MAX_RADIANCE)), 1.0));
+    }
+}
