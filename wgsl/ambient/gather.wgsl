@@ -121,8 +121,8 @@ fn blocked_sectors(origin: Origin, walk: Walk, fan: Fan, jitter: f32) -> u32 {
         blocked |= fresh;
 #if BOUNCE
         if fresh != 0u {
-            // The far side of a thing has its colour, but is as likely to be lit like the origin.
-            let trust = select(0.2, 1.0, dot(offset, surfel.normal) < 0.0);
+            // The far side of a thing has its colour, but is lit more like the origin, which it faces.
+            let trust = select(0.25, 1.0, dot(offset, surfel.normal) < 0.0);
             let seen = textureLoad(radiances, block, 0) * trust;
             gathered.bounce += weight_of_sectors(fan, fresh) * vec4f(seen.rgb * params.bounce_intensity, 1.0 - seen.a);
         }

@@ -4,6 +4,14 @@
 
 // The R2 sequence's step, in units of 2^-32 so that it never loses precision.
 const R2 = vec2u(3242174889u, 2447445414u);
+// The steps from frame to frame: the fractions of the golden ratio and of the roots of 2, 3, 7, 11,
+// 13, 19 and 29. With R2's own step, a pixel would only repeat its neighbour's samples.
+const FRAME_STEPS = array(
+    vec2u(2654435769u, 1779033703u),
+    vec2u(3144134277u, 2773480762u),
+    vec2u(1359893119u, 2600822924u),
+    vec2u(1541459225u, 1654270250u),
+);
 
 // The place of a pixel on a Hilbert curve through its 64×64 block.
 fn hilbert_index(pixel: vec2u) -> u32 {
@@ -20,6 +28,6 @@ fn hilbert_index(pixel: vec2u) -> u32 {
 // A point in the unit square. Uses that must not be correlated take different `stream`s.
 fn sample_point(pixel: vec2u, stream: u32) -> vec2f {
     let place = hilbert_index(pixel + stream * vec2u(23u, 41u));
-    let point = R2 * place + select(R2, R2.yx, (stream & 1u) == 1u) * (camera.frame * (2u * (stream / 2u) + 1u));
+    let point = R2 * place + FRAME_STEPS[stream % 4u] * camera.frame;
     return vec2f(point >> vec2u(8u)) / 16777216.0;
 }
