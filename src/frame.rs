@@ -16,6 +16,7 @@ use crate::{
         gbuffer::{self, Needs},
         lights,
         raster::{MainView, Rasterizer},
+        reflections::{ReflectionMethod, Reflector},
         shading::{self, Illumination, LitColor},
         shadows::Shadows,
         temporal::{self, Samples},
@@ -39,6 +40,7 @@ pub(crate) struct Request<'a> {
 pub(crate) struct Plan {
     pub graph: Graph,
     pub rasterizer: Rasterizer,
+    pub reflections: ReflectionMethod,
     pub shadow_maps_drawn: usize,
 }
 
@@ -52,6 +54,7 @@ pub(crate) struct Planner {
     main_view: MainView,
     shadows: Shadows,
     environment: EnvironmentCache,
+    reflector: Reflector,
     compositor: Compositor,
     adapting: bool,
 }
@@ -82,15 +85,21 @@ impl Planner {
         let lights = lights::bin(graph, context, &mut self.scene.lights, shadows);
         let environment = self.environment.update(graph, surround);
         let illumination = Illumination::new(graph, lights, environment);
-        let needs = Needs { occlusion: settings.ssao || settings.ssgi, reflections: false };
+        let reflections = self.reflector.prepare(graph, context, request.scene, &self.scene)?;
+        let needs =
+            Needs { occlusion: settings.ssao || settings.ssgi, reflections: reflections.are_on() };
         let gbuffer = gbuffer::prepass(graph, context, &visibility, &illumination, needs);
         let LitColor { color, last_color } = LitColor::new(graph, context);
         let ambient =
             ambient::gather(graph, context, gbuffer.for_occlusion, &illumination, last_color);
-        shading::light_opaque(graph, context, &visibility, &illumination, ambient, color);
+        let shaded = reflections.shading_targets(graph, color);
+        shading::light_opaque(graph, context, &visibility, &illumination, ambient, shaded);
+        let (surfaces, depth) = (gbuffer.for_reflections.as_ref(), visibility.depth);
+        let motion =
+            reflections.add(graph, context, surfaces, &illumination, shaded, [depth, color]);
 
         let samples =
-            Samples { color, depth: visibility.depth, motion: gbuffer.motion, reactive: None };
+            Samples { color, depth, motion: motion.unwrap_or(gbuffer.motion), reactive: None };
         if let Some(view) =
             debug::paint(graph, context, &visibility, &illumination, ambient, &samples)
         {
@@ -109,6 +118,7 @@ impl Planner {
         Ok(Plan {
             graph: whole,
             rasterizer: context.camera.route,
+            reflections: reflections.method,
             shadow_maps_drawn: illumination.lights.shadows.drawn,
         })
     }

@@ -28,11 +28,11 @@ mod shaders;
 
 pub use error::{Error, Result};
 pub use glam;
-pub use gpu::{PassTime, device_descriptor};
+pub use gpu::{PassTime, StructureStats, device_descriptor};
 pub use lut::Lut;
 pub use mesh::*;
 pub use pass_id::{PASS_COUNT, PASS_NAMES, PassId};
-pub use passes::raster::Rasterizer;
+pub use passes::{raster::Rasterizer, reflections::ReflectionMethod};
 pub use renderer::{FrameReport, Renderer};
 pub use scene::*;
 pub use settings::Settings;

@@ -3,7 +3,7 @@
 use glam::UVec2;
 
 use crate::{
-    Camera, PassId, PassTime, Result, Scene, Settings,
+    Camera, PassId, PassTime, ReflectionMethod, Result, Scene, Settings, StructureStats,
     error::require,
     frame::{Planner, Request},
     gpu::Executor,
@@ -33,6 +33,8 @@ pub struct FrameReport {
     pub passes: Vec<PassId>,
     /// What drew the camera's triangles.
     pub rasterizer: Rasterizer,
+    /// Which kind of reflections it has, and why.
+    pub reflections: ReflectionMethod,
     /// From the CPU to the GPU.
     pub uploaded_bytes: u64,
     /// Shadow maps that could not be reused.
@@ -107,7 +109,12 @@ impl Renderer {
         self.executor.times()
     }
 
-    /// The size of all the buffers and textures that the renderer holds.
+    /// What ray tracing has built so far, or `None` if the last frame traced no rays.
+    pub fn structure_stats(&self) -> Option<StructureStats> {
+        self.executor.structure_stats()
+    }
+
+    /// The size of all the buffers, textures and structures that the renderer holds.
     pub fn gpu_memory_bytes(&self) -> u64 {
         self.executor.memory_bytes()
     }
@@ -137,6 +144,7 @@ impl Renderer {
         Ok(FrameReport {
             passes: plan.graph.passes(),
             rasterizer: plan.rasterizer,
+            reflections: plan.reflections,
             uploaded_bytes: plan.graph.uploaded_bytes(),
             shadow_maps_drawn: plan.shadow_maps_drawn,
             submission: self.executor.run(plan.graph, target)?,

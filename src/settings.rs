@@ -22,6 +22,12 @@ pub struct Settings {
     pub anisotropy: u16,
     /// Describes surfaces and motion for the screen-space passes in one pass, not one for each.
     pub unified_gbuffer: bool,
+    /// Where reflections of the scene come from.
+    pub reflections: Reflections,
+    /// How rays are traced. All ways give the same picture.
+    pub tracer: Tracer,
+    /// Ray-traced reflections.
+    pub ray_tracing: RayTracing,
     /// Shadow maps.
     pub shadows: Shadows,
     /// Temporal anti-aliasing. A view at rest converges to a supersampled picture.
@@ -69,6 +75,9 @@ impl Default for Settings {
             lod_error: 0.75,
             anisotropy: 16,
             unified_gbuffer: true,
+            reflections: Reflections::Auto,
+            tracer: Tracer::Auto,
+            ray_tracing: RayTracing::default(),
             shadows: Shadows::default(),
             taa: true,
             upscale: 1.0,
@@ -100,6 +109,61 @@ pub enum Raster {
     Compute,
     /// Fixed function for all.
     Hardware,
+}
+
+/// Where reflections of the scene come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reflections {
+    /// Ray tracing where the device has it, and otherwise the screen.
+    Auto,
+    /// The screen.
+    Ssr,
+    /// Nowhere: surfaces reflect only the environment and the lights.
+    Off,
+}
+
+/// How rays are traced. If the device lacks the chosen way, reflections come from the screen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Tracer {
+    /// Queries if the device has them, and otherwise a pipeline.
+    Auto,
+    /// Ray queries in a compute shader.
+    Query,
+    /// A ray-tracing pipeline.
+    Pipeline,
+}
+
+/// Ray-traced reflections.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RayTracing {
+    /// When the acceleration structures follow the scene.
+    pub update: RtDynamicMode,
+    /// Whether skinned and morphed meshes show in reflections. Each new pose costs a refit.
+    pub posed_meshes: bool,
+    /// How many more times, up to 8, a strong reflection's light may bounce. This gives what a
+    /// mirror shows its ambient occlusion, its bounce light and its own reflections.
+    pub bounces: u32,
+}
+
+impl Default for RayTracing {
+    fn default() -> Self {
+        Self { update: RtDynamicMode::Auto, posed_meshes: true, bounces: 2 }
+    }
+}
+
+/// When the acceleration structures follow the scene.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RtDynamicMode {
+    /// When something has changed.
+    Auto,
+    /// Never, once they exist. For a scene that stays as it is: changes show wrongly in reflections.
+    Off,
+    /// In every frame.
+    Always,
 }
 
 /// Shadow maps.
@@ -309,6 +373,7 @@ impl Settings {
         let ranges = [
             ("lod_error", self.lod_error, 0.01, 64.0),
             ("anisotropy", self.anisotropy.into(), 1.0, 16.0),
+            ("ray_tracing.bounces", self.ray_tracing.bounces as f32, 0.0, 8.0),
             ("shadows.cascades", shadows.cascades as f32, 0.0, 8.0),
             ("shadows.cascade_size", shadows.cascade_size as f32, 128.0, 16384.0),
             ("shadows.distance", shadows.distance.unwrap_or(1.0), 1e-9, 1e12),

@@ -5,11 +5,12 @@ use smallvec::SmallVec;
 use wgpu::{AddressMode, BindingResource, BindingType, FilterMode, MipmapFilterMode};
 
 use super::{
+    Structures,
     pipelines::Pipeline,
     resources::{self, Resources},
 };
 use crate::{
-    graph::{Handle, Node, Part},
+    graph::{Handle, Node, Part, StructurePart},
     shaders::Slot,
 };
 
@@ -28,6 +29,7 @@ pub(super) struct Sources<'a> {
     pub resources: &'a Resources,
     pub params: &'a wgpu::Buffer,
     pub target: &'a wgpu::Texture,
+    pub structures: Option<Structures<'a>>,
 }
 
 impl BindGroups {
@@ -68,9 +70,16 @@ impl BindGroups {
     ) -> wgpu::BindGroup {
         let handles = pipeline.interface.slots.iter().filter_map(|slot| handle(node, slot));
         let identify = |handle: Handle| {
-            let part =
-                if let Handle::Texture(texture) = handle { texture.part } else { Part::default() };
-            Some((sources.resources.get(handle.id())?.serial, part))
+            match handle {
+                Handle::Buffer(buffer) => {
+                    Some((sources.resources.get(buffer.id)?.serial, Part::default()))
+                }
+                Handle::Texture(texture) => {
+                    Some((sources.resources.get(texture.id)?.serial, texture.part))
+                }
+                // There is only one, and the cache is emptied when it is replaced.
+                Handle::Structure(part) => (part == StructurePart::TopLevel).then(Default::default),
+            }
         };
         // A group that holds the caller's texture is not kept, so neither is the texture.
         let key = handles.map(identify).collect::<Option<_>>().map(|parts| (index, parts));
@@ -125,6 +134,16 @@ impl BindGroups {
                     let size = min_binding_size.filter(|_| ty == wgpu::BufferBindingType::Uniform);
                     let buffer = sources.resources.buffer(buffer.id);
                     BindingResource::Buffer(wgpu::BufferBinding { buffer, offset: 0, size })
+                }
+                (.., Some(Handle::Structure(part)), _) => {
+                    let structures = sources.structures.as_ref().expect("the graph asked for them");
+                    match (part, &structures.buffers) {
+                        (StructurePart::Records, Some([records, _])) => records.as_entire_binding(),
+                        (StructurePart::Addresses, Some([_, addresses])) => {
+                            addresses.as_entire_binding()
+                        }
+                        _ => structures.tlas.as_binding(),
+                    }
                 }
                 _ => unreachable!("{} is not given `{}`", node.shader.module, slot.name),
             };

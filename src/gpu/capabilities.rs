@@ -1,8 +1,9 @@
 //! What a device can do, as plain data that planning can be tested with.
 
-use wgpu::{DeviceType, Features};
+use wgpu::{Backend, DeviceType, Features};
 
-use crate::Rasterizer;
+use super::rays;
+use crate::{Rasterizer, settings::Tracer};
 
 const COMPUTE_RASTER: Features = Features::SHADER_INT64
     .union(Features::SHADER_INT64_ATOMIC_MIN_MAX)
@@ -12,11 +13,20 @@ const COMPUTE_RASTER_BUFFERS: u32 = 10;
 
 /// The features and limits of `adapter` that make specula faster or its pictures better.
 ///
-/// None is required: a renderer also runs on a device opened with wgpu's defaults.
+/// None is required: a renderer also runs on a device opened with wgpu's defaults. Where the adapter
+/// has ray tracing, this turns on wgpu's experimental features.
 pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
+    let ray_tracing = rays::features(adapter);
     wgpu::DeviceDescriptor {
         label: Some("specula"),
-        required_features: adapter.features() & (COMPUTE_RASTER | Features::TIMESTAMP_QUERY),
+        required_features: adapter.features() & (COMPUTE_RASTER | Features::TIMESTAMP_QUERY)
+            | ray_tracing,
+        experimental_features: match ray_tracing.is_empty() {
+            true => wgpu::ExperimentalFeatures::disabled(),
+            // SAFETY: wgpu does not yet vouch for ray tracing, so `native_rt` keeps the drivers'
+            // rules itself, and is tested under the validation layer.
+            false => unsafe { wgpu::ExperimentalFeatures::enabled() },
+        },
         required_limits: adapter.limits(),
         ..Default::default()
     }
@@ -28,6 +38,10 @@ pub(crate) struct Capabilities {
     /// The fastest ways to draw, if `compute_raster`.
     pub for_camera: Rasterizer,
     pub for_shadows: Rasterizer,
+    /// The best first.
+    pub tracers: Vec<Tracer>,
+    pub max_traced_instances: u32,
+    pub max_storage_buffers: u32,
     pub max_buffer_size: u64,
     pub max_texture_size: u32,
     pub max_texture_layers: u32,
@@ -38,7 +52,9 @@ impl Capabilities {
         let adapter = device.adapter_info();
         // Data-centre chips keep only a token of their raster units.
         let compute_chips = ["H100", "H200", "H800", "B100", "B200", "B300"];
-        let usual = Self::new(device.features(), &device.limits());
+        let mut usual = Self::new(device.features(), &device.limits());
+        let native = if cfg!(target_vendor = "apple") { Backend::Metal } else { Backend::Vulkan };
+        usual.tracers.retain(|_| adapter.backend == native);
         let (for_camera, for_shadows) = match adapter.device_type {
             _ if compute_chips.iter().any(|chip| adapter.name.contains(chip)) => {
                 (Rasterizer::Compute, Rasterizer::Compute)
@@ -58,6 +74,9 @@ impl Capabilities {
             for_shadows: Rasterizer::Split(64.0),
             max_buffer_size: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size)
                 & !15,
+            tracers: rays::tracers(features, limits),
+            max_traced_instances: limits.max_tlas_instance_count,
+            max_storage_buffers: limits.max_storage_buffers_per_shader_stage,
             max_texture_size: limits.max_texture_dimension_2d,
             max_texture_layers: limits.max_texture_array_layers,
         }

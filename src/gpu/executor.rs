@@ -1,17 +1,19 @@
 //! Turns a planned graph into one submission.
 
-use wgpu::{BufferUsages, TextureViewDimension};
+use wgpu::BufferUsages;
 
 use super::{
-    Capabilities, PassTime,
+    Capabilities, PassTime, StructureStats,
     bind_groups::{BindGroups, Sources},
-    feedback::{Feedback, Recorder},
-    pipelines::{Compiled, Pipeline, Pipelines},
-    resources::{self, Resources},
+    feedback::Feedback,
+    pipelines::Pipelines,
+    rays::RayTracer,
+    recording::{self, Step},
+    resources::Resources,
 };
 use crate::{
     Error, Result,
-    graph::{Draw, Graph, Node, PARAMS_ALIGNMENT, Shape, Texture, Upload, Work},
+    graph::{Graph, PARAMS_ALIGNMENT, Texture, Upload},
 };
 
 pub(crate) struct Executor {
@@ -22,14 +24,10 @@ pub(crate) struct Executor {
     resources: Resources,
     bind_groups: BindGroups,
     feedback: Feedback,
+    rays: RayTracer,
+    /// Of the top-level structure that cached bind groups hold.
+    tlas_serial: Option<u64>,
     params: wgpu::Buffer,
-}
-
-/// A node with all that is needed to record it.
-struct Step<'a> {
-    node: &'a Node,
-    pipeline: &'a Pipeline,
-    bind_group: wgpu::BindGroup,
 }
 
 impl Executor {
@@ -42,6 +40,8 @@ impl Executor {
             resources: Resources::default(),
             bind_groups: BindGroups::new(device, 1),
             feedback: Feedback::default(),
+            rays: RayTracer::default(),
+            tlas_serial: None,
             params: params_buffer(device, 64 * PARAMS_ALIGNMENT),
         }
     }
@@ -55,11 +55,12 @@ impl Executor {
     /// Frees every buffer and texture.
     pub fn reset(&mut self) {
         self.resources = Resources::default();
+        self.rays = RayTracer::default();
         self.bind_groups.forget();
     }
 
     pub fn memory_bytes(&self) -> u64 {
-        self.resources.bytes()
+        self.resources.bytes() + self.structure_stats().map_or(0, |stats| stats.bytes)
     }
 
     pub fn times(&mut self) -> &[PassTime] {
@@ -75,6 +76,10 @@ impl Executor {
         Err(Error::DeviceLimit { what, needed: needed.into(), limit: limit.into() })
     }
 
+    pub fn structure_stats(&self) -> Option<StructureStats> {
+        self.rays.stats()
+    }
+
     pub fn run(
         &mut self,
         mut graph: Graph,
@@ -84,14 +89,49 @@ impl Executor {
         let device = self.device.clone();
         let pipelines = self.pipelines.prepare(&device, &graph.nodes)?;
         catching_errors(&device, || {
-            if self.resources.realize(&device, &self.capabilities, &graph)? {
+            let freed = self.resources.realize(&device, &self.capabilities, &graph)?;
+            let old_tlas = self.tlas_serial;
+            self.upload(&mut graph, target);
+            let mut structures = self.rays.update(
+                &device,
+                &self.queue,
+                graph.structures.as_ref(),
+                &self.resources,
+            )?;
+            let builds = structures.as_mut().and_then(|structures| structures.commands.take());
+            self.tlas_serial = structures.as_ref().map(|structures| structures.serial);
+            if freed
+                || old_tlas != self.tlas_serial
+                || graph.structures.as_ref().is_some_and(|it| it.starts)
+            {
                 self.bind_groups.forget();
             }
-            self.upload(&mut graph, target);
+
+            let _span = tracing::trace_span!("encode").entered();
+            let sources =
+                Sources { resources: &self.resources, params: &self.params, target, structures };
+            let nodes = graph.nodes.iter().zip(pipelines);
+            let steps = nodes.filter(|(node, _)| builds.is_some() || !node.writes_records()).map(
+                |(node, index)| {
+                    let pipeline = &self.pipelines.all[index];
+                    Step {
+                        node,
+                        pipeline,
+                        bind_group: self.bind_groups.get(
+                            &device,
+                            node,
+                            (index, pipeline),
+                            &sources,
+                        ),
+                    }
+                },
+            );
+            let steps: Vec<_> = steps.collect();
             let mut recorder = self.feedback.recorder(&device);
-            let commands = self.encode(&graph, &pipelines, target, recorder.as_mut());
+            let commands =
+                recording::record(&device, &graph, &steps, &sources, builds, recorder.as_mut());
             let _span = tracing::trace_span!("submit").entered();
-            let submission = self.queue.submit([commands]).ok_or(Error::DeviceLost)?;
+            let submission = self.queue.submit(commands).ok_or(Error::DeviceLost)?;
             self.feedback.in_flight.extend(recorder);
             Ok(submission)
         })
@@ -117,150 +157,6 @@ impl Executor {
                     write_texture(&self.queue, whole, texture, (*bytes).as_ref());
                 }
             }
-        }
-    }
-
-    fn encode(
-        &mut self,
-        graph: &Graph,
-        pipelines: &[usize],
-        target: &wgpu::Texture,
-        mut recorder: Option<&mut Recorder>,
-    ) -> wgpu::CommandBuffer {
-        let _span = tracing::trace_span!("encode").entered();
-        let sources = Sources { resources: &self.resources, params: &self.params, target };
-        let steps = graph.nodes.iter().zip(pipelines).map(|(node, &index)| {
-            let pipeline = &self.pipelines.all[index];
-            let bind_group = self.bind_groups.get(&self.device, node, (index, pipeline), &sources);
-            Step { node, pipeline, bind_group }
-        });
-        let steps: Vec<_> = steps.collect();
-        let mut encoder = self.device.create_command_encoder(&Default::default());
-        for (id, resource) in graph.resources.iter().enumerate() {
-            if let (Shape::Buffer { size, zeroed: true }, Some(_)) = (resource.shape, resource.uses)
-            {
-                encoder.clear_buffer(self.resources.buffer(id), 0, Some(size));
-            }
-        }
-        for run in steps.chunk_by(|a, b| share_a_pass(a.node, b.node)) {
-            let span = recorder.as_mut().and_then(|recorder| recorder.span(run[0].node.pass));
-            match &run[0].node.work {
-                Work::Draw(first) => record_draws(&mut encoder, run, first, span, &sources),
-                _ => record_dispatches(&mut encoder, run, span, &sources),
-            }
-        }
-        if let Some(recorder) = recorder {
-            recorder.finish(
-                &mut encoder,
-                graph.overflow.map(|buffer| self.resources.buffer(buffer.id)),
-            );
-        }
-        encoder.finish()
-    }
-}
-
-type Span<'a> = Option<(&'a wgpu::QuerySet, u32, u32)>;
-
-impl Step<'_> {
-    fn offsets(&self) -> &[u32] {
-        let has_params = self.pipeline.interface.slots.iter().any(|slot| slot.name == "params");
-        if has_params { std::slice::from_ref(&self.node.params_offset) } else { &[] }
-    }
-}
-
-fn share_a_pass(first: &Node, second: &Node) -> bool {
-    first.pass == second.pass
-        && match (&first.work, &second.work) {
-            (Work::Draw(first), Work::Draw(second)) => {
-                first.target == second.target && !second.clear
-            }
-            (Work::Draw(_), _) | (_, Work::Draw(_)) => false,
-            _ => true,
-        }
-}
-
-fn record_dispatches(
-    encoder: &mut wgpu::CommandEncoder,
-    steps: &[Step],
-    span: Span,
-    sources: &Sources,
-) {
-    let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
-        label: Some(steps[0].node.pass.name()),
-        timestamp_writes: span.map(|(query_set, start, end)| wgpu::ComputePassTimestampWrites {
-            query_set,
-            beginning_of_pass_write_index: Some(start),
-            end_of_pass_write_index: Some(end),
-        }),
-    });
-    for step in steps {
-        let Compiled::Compute(pipeline) = &step.pipeline.compiled else { unreachable!() };
-        pass.set_pipeline(pipeline);
-        pass.set_bind_group(0, &step.bind_group, step.offsets());
-        match step.node.work {
-            Work::Dispatch(threads) => {
-                let size = step.pipeline.interface.workgroup_size;
-                let groups = (threads + size - 1) / size;
-                pass.dispatch_workgroups(groups.x, groups.y, groups.z);
-            }
-            Work::DispatchIndirect(buffer, offset) => {
-                pass.dispatch_workgroups_indirect(sources.resources.buffer(buffer.id), offset);
-            }
-            Work::Draw(_) => unreachable!(),
-        }
-    }
-}
-
-fn record_draws(
-    encoder: &mut wgpu::CommandEncoder,
-    steps: &[Step],
-    first: &Draw,
-    span: Span,
-    sources: &Sources,
-) {
-    fn operations<V: Default>(clear: bool) -> wgpu::Operations<V> {
-        let load = if clear { wgpu::LoadOp::Clear(V::default()) } else { wgpu::LoadOp::Load };
-        wgpu::Operations { load, store: wgpu::StoreOp::Store }
-    }
-    let view = |texture: Texture| {
-        let whole = sources.resources.texture(texture.id, sources.target);
-        resources::view(whole, texture.level(0).part, TextureViewDimension::D2)
-    };
-    let (color, depth) = (first.target.color.map(view), first.target.depth.map(view));
-    let colors = color.iter().map(|view| {
-        let ops = operations(first.clear);
-        Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })
-    });
-    let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-        label: Some(steps[0].node.pass.name()),
-        color_attachments: &colors.collect::<Vec<_>>(),
-        depth_stencil_attachment: depth.as_ref().map(|view| {
-            wgpu::RenderPassDepthStencilAttachment {
-                view,
-                depth_ops: Some(operations(first.clear)),
-                stencil_ops: None,
-            }
-        }),
-        timestamp_writes: span.map(|(query_set, start, end)| wgpu::RenderPassTimestampWrites {
-            query_set,
-            beginning_of_pass_write_index: Some(start),
-            end_of_pass_write_index: Some(end),
-        }),
-        ..Default::default()
-    });
-    for step in steps {
-        let (Compiled::Render(pipeline), Work::Draw(draw)) =
-            (&step.pipeline.compiled, &step.node.work)
-        else {
-            unreachable!()
-        };
-        pass.set_pipeline(pipeline);
-        pass.set_bind_group(0, &step.bind_group, step.offsets());
-        match draw.arguments {
-            Some((buffer, offset)) => {
-                pass.draw_indirect(sources.resources.buffer(buffer.id), offset)
-            }
-            None => pass.draw(0..3, 0..1),
         }
     }
 }

@@ -5,9 +5,16 @@ mod capabilities;
 mod executor;
 mod feedback;
 mod pipelines;
+#[cfg_attr(not(ray_tracing), path = "no_rays.rs")]
+mod rays;
+mod recording;
 mod resources;
+mod structures;
 
 pub(crate) use capabilities::Capabilities;
 pub use capabilities::device_descriptor;
 pub(crate) use executor::{Executor, catching_errors};
 pub use feedback::PassTime;
+pub(crate) use rays::RECORD_WGSL;
+pub use structures::StructureStats;
+use structures::Structures;

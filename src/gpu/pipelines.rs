@@ -40,6 +40,7 @@ impl PipelineKey {
 pub(super) enum Compiled {
     Compute(wgpu::ComputePipeline),
     Render(wgpu::RenderPipeline),
+    RayTracing(wgpu::RayTracingPipeline),
 }
 
 pub(super) struct Pipeline {
@@ -105,6 +106,28 @@ fn compile(device: &wgpu::Device, key: &PipelineKey) -> Pipeline {
         ..Default::default()
     };
     let compiled = match key.draw {
+        None if interface.stages.contains(ShaderStages::RAY_GENERATION) => {
+            let stage = |name| wgpu::RayTracingStage {
+                module,
+                entry_point: Some(name),
+                compilation_options: options(),
+            };
+            let hit = wgpu::RayTracingIntersectionDescriptor::Triangle {
+                closest_hit: stage("on_hit"),
+                any_hit: None,
+            };
+            Compiled::RayTracing(device.create_ray_tracing_pipeline(
+                &wgpu::RayTracingPipelineDescriptor {
+                    label,
+                    layout: Some(&pipeline_layout),
+                    ray_generation: stage("main"),
+                    miss: stage("on_miss"),
+                    intersections: &[hit],
+                    max_recursion_depth: 1,
+                    cache: None,
+                },
+            ))
+        }
         None => {
             Compiled::Compute(device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label,

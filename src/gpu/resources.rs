@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use wgpu::{BufferUsages, TextureViewDimension};
 
-use super::Capabilities;
+use super::{Capabilities, rays};
 use crate::{
     Error, Result,
     graph::{Graph, Key, Lifetime, Part, Resource, Shape, TextureDesc},
@@ -188,7 +188,12 @@ fn create(
                     | BufferUsages::UNIFORM
                     | BufferUsages::INDIRECT
                     | BufferUsages::COPY_SRC
-                    | BufferUsages::COPY_DST,
+                    | BufferUsages::COPY_DST
+                    | if limits.tracers.is_empty() {
+                        BufferUsages::empty()
+                    } else {
+                        rays::GEOMETRY_USAGES
+                    },
                 mapped_at_creation: false,
             }))
         }

@@ -37,7 +37,10 @@ shader_constants! { INSTANCE_CONSTANTS;
     INSTANCE_CONFORMAL = 1 << 10;
     /// The slot held another object before, so there is no last transform.
     INSTANCE_NEW = 1 << 11;
-    INSTANCE_BIN_SHIFT = 16;
+    /// Two bits.
+    INSTANCE_BIN_SHIFT = 12;
+    /// From here up is the number of a posed object.
+    INSTANCE_POSE_SHIFT = 14;
 }
 
 /// Changes beyond this many are merged, which can only cause more shadows to be drawn again.
@@ -231,7 +234,9 @@ fn record(
     Instance {
         pose: Pose { rows: rows(&world), cell, changed_in: sync },
         center: placement.bounds.center().as_vec3(),
-        flags: flags | bin(material) << INSTANCE_BIN_SHIFT,
+        flags: flags
+            | bin(material) << INSTANCE_BIN_SHIFT
+            | posed.map_or(0, |(posed, _)| posed.number << INSTANCE_POSE_SHIFT),
         half_size: placement.bounds.half_size().as_vec3(),
         scale: scale * posed.map_or(1.0, |(posed, _)| posed.scale),
         mesh: placement.mesh.index(),

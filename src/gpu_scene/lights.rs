@@ -7,8 +7,13 @@ use crate::{
     Light, LightKind, Scene,
     graph::{Buffer, Graph},
     scene::Cursor,
-    shader_types::shader_struct,
+    shader_types::{shader_constants, shader_struct},
 };
+
+shader_constants! { LIGHT_RECORD_CONSTANTS;
+    LIGHT_CASTS_SHADOWS = 1 << 16;
+    LIGHT_VIEW_MASK = LIGHT_CASTS_SHADOWS - 1;
+}
 
 shader_struct! {
     pub(crate) struct LightRecord {
@@ -16,7 +21,7 @@ shader_struct! {
         /// 0 for a light without a range.
         inverse_range: f32,
         cell: IVec3,
-        /// 0 for none; otherwise one more than the index of its first `ShadowView`.
+        /// `LIGHT_CASTS_SHADOWS`, plus one more than the index of its first `ShadowView` if it has one.
         shadow: u32,
         color: Vec3,
         /// With `cone_offset`, maps the cosine from the axis to a spot's falloff.
@@ -69,17 +74,19 @@ impl LightList {
         self.sun_count = suns.len();
         self.all = [suns, others].concat();
         for (index, placed) in (0..).zip(&self.all) {
-            self.records.set(
-                index,
-                LightRecord { shadow: self.records.get(index).shadow, ..record(placed) },
-            );
+            self.records
+                .set(index, record(placed, self.records.get(index).shadow & LIGHT_VIEW_MASK));
         }
     }
 
     /// Uploads the list, with each light in `shadows` pointing at its first shadow view.
     pub fn flush(&mut self, shadows: &[(u32, u32)], graph: &mut Graph) -> Buffer {
-        let mut point = |light, shadow| {
-            self.records.set(light, LightRecord { shadow, ..self.records.get(light) })
+        let mut point = |light, view: u32| {
+            let record = self.records.get(light);
+            self.records.set(
+                light,
+                LightRecord { shadow: record.shadow & LIGHT_CASTS_SHADOWS | view, ..record },
+            );
         };
         let lost =
             self.shadowed.drain(..).filter(|old| shadows.iter().all(|(light, _)| light != old));
@@ -92,7 +99,7 @@ impl LightList {
     }
 }
 
-fn record(placed: &PlacedLight) -> LightRecord {
+fn record(placed: &PlacedLight, view: u32) -> LightRecord {
     let (cell, offset) = split_position(placed.position);
     let (cone_scale, cone_offset) = match placed.light.kind {
         LightKind::Spot { inner_angle, outer_angle } => {
@@ -105,7 +112,7 @@ fn record(placed: &PlacedLight) -> LightRecord {
         offset,
         inverse_range: placed.light.range.map_or(0.0, f32::recip),
         cell,
-        shadow: 0,
+        shadow: (LIGHT_CASTS_SHADOWS * u32::from(placed.light.casts_shadows)) | view,
         color: placed.light.color * placed.light.intensity,
         cone_scale,
         back: placed.back,

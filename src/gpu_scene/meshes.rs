@@ -63,7 +63,11 @@ pub(super) struct Meshes {
 
 impl Meshes {
     pub fn ranges(&self, mesh: MeshId) -> &MeshRanges {
-        &self.ranges[mesh.index() as usize]
+        self.ranges_at(mesh.index())
+    }
+
+    pub fn ranges_at(&self, index: u32) -> &MeshRanges {
+        &self.ranges[index as usize]
     }
 
     /// Finds room for the meshes that are new or replaced, and returns their indices.

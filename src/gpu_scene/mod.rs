@@ -7,6 +7,7 @@ mod lights;
 mod materials;
 mod meshes;
 mod poses;
+mod ray_geometry;
 mod records;
 mod texture_pages;
 
@@ -15,6 +16,7 @@ pub(crate) use instances::{
     BINS, CLUSTERS_PER_JOB, INSTANCE_CASTS_SHADOWS, INSTANCE_SHOWN, Workload, split_position,
 };
 pub(crate) use lights::{LightList, PlacedLight};
+pub(crate) use ray_geometry::RayGeometries;
 
 use crate::{
     Bounds, Result, Scene,
@@ -34,7 +36,7 @@ pub(crate) const STRUCTS: &[&StructLayout] = &[
 ];
 
 pub(crate) const CONSTANTS: &[&[(&str, u32)]] =
-    &[instances::INSTANCE_CONSTANTS, materials::MATERIAL_CONSTANTS];
+    &[instances::INSTANCE_CONSTANTS, materials::MATERIAL_CONSTANTS, lights::LIGHT_RECORD_CONSTANTS];
 
 #[derive(Default)]
 pub(crate) struct GpuScene {

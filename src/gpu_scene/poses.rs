@@ -5,11 +5,12 @@ use std::ops::Range;
 use glam::{Affine3A, Vec4};
 
 use super::{
+    heap::Heap,
     meshes::{GeometryBuffers, Meshes},
     records::slot,
 };
 use crate::{
-    ObjectId, PassId, Result, Scene,
+    Error, ObjectId, PassId, Result, Scene,
     graph::Graph,
     mesh::geometry::INFLUENCE_WORDS,
     scene::{Cursor, ObjectEntry},
@@ -18,6 +19,9 @@ use crate::{
 
 /// The vertices that one workgroup poses; the shader's workgroup size.
 const GROUP: u32 = 64;
+
+/// Their numbers must fit in an instance's flags.
+const MAX_POSED: u32 = 1 << (32 - super::instances::INSTANCE_POSE_SHIFT);
 
 shader_struct! {
     pub(crate) struct PoseJob {
@@ -45,6 +49,8 @@ shader_struct! {
 
 #[derive(Default)]
 pub(super) struct Posed {
+    /// Posed objects are numbered densely, for their ray-tracing geometries.
+    pub number: u32,
     vertices: Range<u32>,
     /// The most that any joint stretches the mesh.
     pub scale: f32,
@@ -65,6 +71,7 @@ impl Posed {
 pub(super) struct Poses {
     cursor: Cursor,
     objects: Vec<Posed>,
+    numbers: Heap<()>,
     syncs: u64,
 }
 
@@ -78,8 +85,11 @@ pub(super) struct PoseWork {
 impl Poses {
     /// The object's posed vertices, and whether they have changed in this sync.
     pub fn get(&self, object: ObjectId) -> Option<(&Posed, bool)> {
-        let posed = self.objects.get(object.index() as usize).filter(|it| it.mesh.is_some())?;
-        Some((posed, posed.posed_in == self.syncs))
+        self.at(object.index()).map(|posed| (posed, posed.posed_in == self.syncs))
+    }
+
+    pub fn at(&self, object: u32) -> Option<&Posed> {
+        self.objects.get(object as usize).filter(|posed| posed.mesh.is_some())
     }
 
     pub fn allocate(&mut self, scene: &Scene, meshes: &mut Meshes) -> Result<PoseWork> {
@@ -87,13 +97,27 @@ impl Poses {
         let mut work = PoseWork::default();
         for (index, entry) in scene.objects.changes(&mut self.cursor) {
             let Some(entry) = entry.filter(|entry| entry.is_posed()) else {
-                if let Some(posed) = self.objects.get_mut(index as usize) {
+                if let Some(posed) =
+                    self.objects.get_mut(index as usize).filter(|it| it.mesh.is_some())
+                {
+                    self.numbers.free(posed.number..posed.number + 1);
                     meshes.vertices.free(std::mem::take(posed).vertices);
                 }
                 continue;
             };
             let posed = slot(&mut self.objects, index, Posed::default);
             let mesh = entry.object.mesh;
+            if posed.mesh.is_none() {
+                posed.number = self.numbers.allocate(1)?.start;
+                if posed.number >= MAX_POSED {
+                    let (needed, limit) = (u64::from(posed.number) + 1, MAX_POSED.into());
+                    return Err(Error::DeviceLimit {
+                        what: "the number of posed objects".into(),
+                        needed,
+                        limit,
+                    });
+                }
+            }
             let source = Some(meshes.ranges(mesh).generation);
             let has_history = std::mem::replace(&mut posed.mesh, source) == source;
             if !has_history {

@@ -2,6 +2,7 @@
 
 mod node;
 mod resource;
+mod structure;
 
 use bytemuck::Pod;
 use glam::UVec2;
@@ -12,6 +13,7 @@ pub(crate) use resource::{
     Buffer, Handle, History, Key, Lifetime, Part, Resource, Shape, Texture, TextureDesc,
 };
 use rustc_hash::FxHashMap;
+pub(crate) use structure::{RayGeometry, StructurePart, StructureUpdate};
 
 use crate::PassId;
 
@@ -45,6 +47,7 @@ pub(crate) struct Graph {
     pub params: Vec<u8>,
     /// Two words: how long a work list that was too short should have been, and how long it was.
     pub overflow: Option<Buffer>,
+    pub structures: Option<StructureUpdate>,
     before: Legacy,
 }
 
@@ -148,7 +151,9 @@ impl Graph {
         self.nodes.retain(|node| {
             let has_work =
                 !matches!(node.work, Work::Dispatch(threads) if threads.min_element() == 0);
-            let runs = has_work && node.accesses().any(|(id, writes)| writes && needed[id]);
+            let matters =
+                node.writes_records() || node.accesses().any(|(id, writes)| writes && needed[id]);
+            let runs = has_work && matters;
             node.accesses().for_each(|(id, _)| needed[id] |= runs);
             runs
         });

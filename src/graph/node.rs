@@ -3,7 +3,7 @@
 use glam::{UVec2, UVec3};
 use smallvec::SmallVec;
 
-use super::{Buffer, Graph, Handle, Texture};
+use super::{Buffer, Graph, Handle, StructurePart, Texture};
 use crate::{
     PassId,
     shader_types::{ShaderStruct, shader_constants},
@@ -61,6 +61,12 @@ pub(crate) struct DrawTarget {
 }
 
 impl Node {
+    pub fn writes_records(&self) -> bool {
+        self.bindings
+            .iter()
+            .any(|binding| matches!(binding.handle, Handle::Structure(StructurePart::Records)))
+    }
+
     /// The id of each resource that it touches, and whether it writes it.
     pub fn accesses(&self) -> impl Iterator<Item = (usize, bool)> {
         let (arguments, target) = match self.work {
@@ -69,7 +75,7 @@ impl Node {
             Work::Draw(draw) => (draw.arguments.map(|(buffer, _)| buffer), draw.target),
         };
         let attachments = [target.color, target.depth].into_iter().flatten();
-        (self.bindings.iter().map(|binding| (binding.handle.id(), binding.writes)))
+        (self.bindings.iter().filter_map(|binding| Some((binding.handle.id()?, binding.writes))))
             .chain(arguments.map(|buffer| (buffer.id, false)))
             .chain(attachments.map(|texture| (texture.id, true)))
     }

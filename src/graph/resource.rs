@@ -3,6 +3,8 @@
 use glam::UVec2;
 use wgpu::{TextureFormat, TextureUsages, TextureViewDimension};
 
+use super::StructurePart;
+
 /// Names a resource from frame to frame. The number tells apart those of one name.
 pub(crate) type Key = (&'static str, u32);
 
@@ -134,13 +136,21 @@ pub(crate) struct History {
 pub(crate) enum Handle {
     Buffer(Buffer),
     Texture(Texture),
+    Structure(StructurePart),
 }
 
 impl Handle {
-    pub fn id(self) -> usize {
+    pub fn id(self) -> Option<usize> {
         match self {
-            Self::Buffer(Buffer { id }) | Self::Texture(Texture { id, .. }) => id,
+            Self::Buffer(Buffer { id }) | Self::Texture(Texture { id, .. }) => Some(id),
+            Self::Structure(_) => None,
         }
+    }
+}
+
+impl From<StructurePart> for Handle {
+    fn from(part: StructurePart) -> Self {
+        Self::Structure(part)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Bins spot and point lights into cells of the view. `wgsl/lights/grid.wgsl` describes the grid.
+//! Bins spot and point lights into cells. `wgsl/lights/grid.wgsl` describes the grids.
 
 use glam::UVec2;
 
@@ -13,16 +13,18 @@ use crate::{
 shader_constants! { LIGHT_CONSTANTS;
     LIGHT_SLICES = 32;
     SLICES_PER_OCTAVE = 4;
+    /// Cells around the camera double in size this many times on the way out.
+    WORLD_OCTAVES = 6;
+    THREADS_PER_LIGHT = 256;
 }
 
-/// Tiles grow until the grid fits in this many words.
+/// Cells grow until a grid fits in this many words.
 const GRID_BUDGET: u64 = 12 << 20;
-/// The size of the binning shader's workgroups.
-const THREADS_PER_LIGHT: u32 = 64;
 
 shader_struct! {
     pub(crate) struct Lighting {
         tiles: UVec2,
+        /// In pixels; 0 for a grid around the camera.
         tile_size: u32,
         summary_words: u32,
         sun_count: u32,
@@ -32,10 +34,29 @@ shader_struct! {
     }
 }
 
-pub(crate) struct Lights {
+impl Lighting {
+    fn grid_words(&self) -> u64 {
+        let cells = self.tiles.element_product() * LIGHT_SLICES;
+        u64::from(cells) * u64::from(self.local_count.div_ceil(32) + self.summary_words)
+    }
+
+    fn with_fewer_tiles_if_needed(mut self) -> Self {
+        while self.grid_words() > GRID_BUDGET && self.tiles != UVec2::ONE {
+            (self.tiles, self.tile_size) = ((self.tiles + 1) / 2, self.tile_size * 2);
+        }
+        self
+    }
+}
+
+pub(crate) struct Grid {
+    layout: Lighting,
     lighting: Buffer,
+    cells: Buffer,
+}
+
+pub(crate) struct Lights {
     list: Buffer,
-    grid: Buffer,
+    in_view: Grid,
     pub shadows: ShadowMaps,
 }
 
@@ -47,45 +68,56 @@ pub(crate) fn bin(
 ) -> Lights {
     let camera = &context.camera;
     let local_count = (lights.all.len() - lights.sun_count) as u32;
-    let (words, summary_words) = (local_count.div_ceil(32), local_count.div_ceil(32 * 32));
-    let tiles = |tile_size: u32| (camera.size + tile_size - 1) / tile_size;
-    let grid_words = |tile_size| {
-        u64::from(tiles(tile_size).element_product() * LIGHT_SLICES)
-            * u64::from(words + summary_words)
-    };
-    let mut tile_size = camera.size.max_element().div_ceil(32).next_power_of_two().max(16);
-    while grid_words(tile_size) > GRID_BUDGET && tiles(tile_size) != UVec2::ONE {
-        tile_size *= 2;
-    }
-    let lighting = Lighting {
-        tiles: tiles(tile_size),
+    let tile_size = camera.size.max_element().div_ceil(32).next_power_of_two().max(16);
+    let octaves = LIGHT_SLICES / SLICES_PER_OCTAVE;
+    let layout = Lighting {
+        tiles: (camera.size + tile_size - 1) / tile_size,
         tile_size,
-        summary_words,
+        summary_words: local_count.div_ceil(32 * 32),
         sun_count: lights.sun_count as u32,
         local_count,
         slices_start: camera.distances.start,
-        first_slice: (camera.distances.end - camera.distances.start)
-            / (1 << (LIGHT_SLICES / SLICES_PER_OCTAVE)) as f32,
+        first_slice: (camera.distances.end - camera.distances.start) / (1 << octaves) as f32,
     };
-    let lighting = graph.buffer_of("lighting", &[lighting]);
     let list = lights.flush(&shadows.lights, graph);
-    let grid = cleared_buffer(graph, PassId::LightCull, "light grid", grid_words(tile_size));
-    graph
-        .node(PassId::LightCull, "lights/bin")
-        .with(context)
-        .read("lighting", lighting)
-        .read("lights", list)
-        .write("light_grid", grid)
-        .dispatch_list(local_count * THREADS_PER_LIGHT);
-    Lights { lighting, list, grid, shadows }
+    Lights { list, in_view: Grid::fill(graph, context, layout, list), shadows }
+}
+
+/// A second grid, for rays, which can hit things outside the view.
+pub(crate) fn bin_around_camera(graph: &mut Graph, context: &Context, lights: &Lights) -> Grid {
+    let (_, reach) = context.camera.surroundings.bounds.distances(context.camera.view.origin);
+    let first_slice = reach as f32 / (1 << WORLD_OCTAVES) as f32;
+    let layout =
+        Lighting { tiles: UVec2::new(32, 16), tile_size: 0, first_slice, ..lights.in_view.layout };
+    Grid::fill(graph, context, layout, lights.list)
+}
+
+impl Grid {
+    fn fill(graph: &mut Graph, context: &Context, layout: Lighting, list: Buffer) -> Self {
+        let layout = layout.with_fewer_tiles_if_needed();
+        let lighting = graph.buffer_of("lighting", &[layout]);
+        let cells = cleared_buffer(graph, PassId::LightCull, "light grid", layout.grid_words());
+        graph
+            .node(PassId::LightCull, "lights/bin")
+            .flag("AROUND_CAMERA", layout.tile_size == 0)
+            .with(context)
+            .read("lighting", lighting)
+            .read("lights", list)
+            .write("light_grid", cells)
+            .dispatch_list(layout.local_count * THREADS_PER_LIGHT);
+        Self { layout, lighting, cells }
+    }
+}
+
+impl Bindings for Grid {
+    fn bind<'g>(&self, node: NodeBuilder<'g>) -> NodeBuilder<'g> {
+        node.read("lighting", self.lighting).read("light_grid", self.cells)
+    }
 }
 
 /// For `shading/direct.wgsl`.
 impl Bindings for Lights {
     fn bind<'g>(&self, node: NodeBuilder<'g>) -> NodeBuilder<'g> {
-        node.with(&self.shadows)
-            .read("lighting", self.lighting)
-            .read("lights", self.list)
-            .read("light_grid", self.grid)
+        node.with(&self.shadows).with(&self.in_view).read("lights", self.list)
     }
 }

@@ -12,6 +12,7 @@ pub(crate) mod gbuffer;
 pub(crate) mod hiz;
 pub(crate) mod lights;
 pub(crate) mod raster;
+pub(crate) mod reflections;
 pub(crate) mod shading;
 pub(crate) mod shadows;
 pub(crate) mod temporal;
@@ -46,6 +47,7 @@ pub(crate) const CONSTANTS: &[&[(&str, u32)]] = &[
     shadows::SHADOW_CONSTANTS,
     lights::LIGHT_CONSTANTS,
     shading::SHADING_CONSTANTS,
+    reflections::RAY_CONSTANTS,
     exposure::EXPOSURE_CONSTANTS,
     composite::COMPOSITE_CONSTANTS,
     debug::DEBUG_CONSTANTS,

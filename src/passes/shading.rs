@@ -70,13 +70,22 @@ impl LitColor {
     }
 }
 
+/// What opaque shading writes.
+#[derive(Clone, Copy)]
+pub(crate) struct Shaded {
+    /// Pre-exposed light, with coverage in alpha.
+    pub color: Texture,
+    /// If reflections are traced, `color` lacks them, and this is what to multiply them by.
+    pub specular_weights: Option<Texture>,
+}
+
 pub(crate) fn light_opaque(
     graph: &mut Graph,
     context: &Context,
     visibility: &Visibility,
     illumination: &Illumination,
     ambient: ScreenAmbient,
-    color: Texture,
+    Shaded { color, specular_weights }: Shaded,
 ) {
     let background_opacity = f32::from(context.settings.background == Background::Environment);
     graph
@@ -87,5 +96,6 @@ pub(crate) fn light_opaque(
         .with(illumination)
         .with(&ambient)
         .write("color", color)
+        .write_if("REFLECTIONS", "specular_weights", specular_weights)
         .dispatch(color.size);
 }

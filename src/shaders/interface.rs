@@ -73,6 +73,9 @@ fn stage(stage: naga::ShaderStage) -> ShaderStages {
         naga::ShaderStage::Vertex => ShaderStages::VERTEX,
         naga::ShaderStage::Fragment => ShaderStages::FRAGMENT,
         naga::ShaderStage::Compute => ShaderStages::COMPUTE,
+        naga::ShaderStage::RayGeneration => ShaderStages::RAY_GENERATION,
+        naga::ShaderStage::ClosestHit => ShaderStages::CLOSEST_HIT,
+        naga::ShaderStage::Miss => ShaderStages::MISS,
         other => unreachable!("no shader has a {other:?} stage"),
     }
 }
@@ -93,6 +96,9 @@ fn binding_type(
         (AddressSpace::Uniform, _) => buffer(BufferBindingType::Uniform),
         (AddressSpace::Storage { access }, _) => {
             buffer(BufferBindingType::Storage { read_only: !access.contains(StorageAccess::STORE) })
+        }
+        (_, &TypeInner::AccelerationStructure { vertex_return }) => {
+            BindingType::AccelerationStructure { vertex_return }
         }
         (_, TypeInner::Sampler { .. }) => BindingType::Sampler(match name {
             NEAREST_SAMPLER => wgpu::SamplerBindingType::NonFiltering,
@@ -133,5 +139,14 @@ fn storage_format(format: naga::StorageFormat) -> wgpu::TextureFormat {
             }
         };
     }
-    same_name!(R32Float, R32Uint, Rg32Float, Rg32Uint, Rgba8Unorm, Rgba16Float, Rgba32Float)
+    same_name!(
+        R32Float,
+        R32Uint,
+        Rg32Float,
+        Rg32Uint,
+        Rgba8Unorm,
+        Rgba16Float,
+        Rgba32Float,
+        Rgba32Uint
+    )
 }

@@ -63,7 +63,8 @@ impl Linked {
             return;
         }
         self.modules.push(module);
-        let file = FILES.iter().find(|(name, _)| *name == module);
+        let supplied = [("native_rt/record", crate::gpu::RECORD_WGSL)];
+        let file = FILES.iter().chain(&supplied).find(|(name, _)| *name == module);
         let (_, text) = file.unwrap_or_else(|| panic!("there is no wgsl/{module}.wgsl"));
         let mut conditions = Vec::new();
         for line in text.lines() {

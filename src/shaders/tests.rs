@@ -19,7 +19,7 @@ use crate::{
     gpu::Capabilities,
     graph::Node,
     passes::composite::Output,
-    settings::Raster,
+    settings::{Raster, Reflections, Tracer},
     shader_types::StructLayout,
     *,
 };
@@ -45,14 +45,21 @@ fn scenes() -> [Scene; 2] {
 }
 
 fn settings() -> Vec<Settings> {
-    let mut graded = Settings { occlusion: false, raster: Raster::Compute, ..Settings::default() };
+    let mut graded = Settings {
+        tracer: Tracer::Pipeline,
+        unified_gbuffer: false,
+        occlusion: false,
+        raster: Raster::Compute,
+        ..Settings::default()
+    };
     graded.grading.lut =
         Some(Lut::from_cube(&format!("LUT_3D_SIZE 2\n{}", "0 0 0\n".repeat(8))).unwrap());
     let upscaled = Settings { upscale: 0.5, ..Settings::default() };
     (graded.ssao, graded.ssgi) = (false, false);
     let occluded = Settings { ssgi: false, unified_gbuffer: false, ..Settings::default() };
     let inspected = Settings { debug_view: settings::DebugView::Bounce, ..Settings::default() };
-    vec![Settings::default(), graded, upscaled, occluded, inspected]
+    let plain = Settings { reflections: Reflections::Off, ..Settings::default() };
+    vec![plain, Settings::default(), graded, upscaled, occluded, inspected]
 }
 
 /// The nodes of many frames on this device.
@@ -88,7 +95,12 @@ fn web() -> Capabilities {
 }
 
 fn all_nodes() -> Vec<Node> {
-    let limits = Limits { max_storage_buffers_per_shader_stage: 31, ..Limits::defaults() };
+    let limits = Limits {
+        max_storage_buffers_per_shader_stage: 31,
+        max_ray_recursion_depth: 1,
+        ..Limits::defaults()
+    };
+    let limits = limits.using_minimum_supported_acceleration_structure_values();
     let cramped = Capabilities { max_buffer_size: 1024, ..web() };
     [web(), cramped, Capabilities::new(Features::all(), &limits)].iter().flat_map(nodes).collect()
 }
@@ -108,6 +120,11 @@ fn every_shader_validates_and_translates_to_spirv_msl_and_hlsl() {
 
         let spirv = back::spv::Options { lang_version: (1, 5), ..Default::default() };
         let spirv = back::spv::write_vec(&module, &info, &spirv, None).map(drop);
+        // Only Vulkan has ray-tracing pipelines.
+        if variant.flags.contains(&"PIPELINE") {
+            spirv.unwrap();
+            continue;
+        }
         let msl = back::msl::Options { lang_version: (3, 1), ..Default::default() };
         let msl = back::msl::write_string(&module, &info, &msl, &Default::default());
         let hlsl = back::hlsl::Options {

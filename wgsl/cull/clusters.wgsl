@@ -68,7 +68,7 @@ fn cull(job_index: u32, lane: u32) {
     if seen.width * share < view.hardware_from {
         item = enqueue(tally_index(list), 1u, 1u);
     } else {
-        list = hardware_list(view_index, instance.flags >> INSTANCE_BIN_SHIFT);
+        list = hardware_list(view_index, (instance.flags >> INSTANCE_BIN_SHIFT) & 3u);
         item = enqueue_instance(tally_index(list));
     }
     // The first phase has finished by the second, and has the other end of the list.

@@ -1,5 +1,6 @@
-// The view is cut into tiles and depth slices. Each cell has a bit for every local light, and a
-// summary bit for every word of those. That cannot overflow, and lights always add up in one order.
+// The view is cut into tiles and depth slices; for rays, all space is cut into boxes that grow away
+// from the camera. Each cell has a bit for every local light, and a summary bit for every word of
+// those. That cannot overflow, and lights always add up in one order.
 #import common/camera
 
 @bind var<uniform> lighting: Lighting;
@@ -12,6 +13,17 @@ fn slice_at(distance: f32) -> u32 {
 
 fn slice_start(slice: u32) -> f32 {
     return lighting.slices_start + lighting.first_slice * (exp2(f32(slice) / f32(SLICES_PER_OCTAVE)) - 1.0);
+}
+
+fn world_cell(position: vec3f) -> vec3u {
+    let cells = vec3f(vec3u(lighting.tiles, LIGHT_SLICES));
+    let warped = sign(position) * log2(1.0 + abs(position) / lighting.first_slice) / f32(WORLD_OCTAVES);
+    return vec3u(clamp((warped * 0.5 + 0.5) * cells, vec3f(), cells - 1.0));
+}
+
+fn world_cell_start(cell: vec3u) -> vec3f {
+    let warped = vec3f(cell) / vec3f(vec3u(lighting.tiles, LIGHT_SLICES)) * 2.0 - 1.0;
+    return sign(warped) * (exp2(abs(warped) * f32(WORLD_OCTAVES)) - 1.0) * lighting.first_slice;
 }
 
 fn cell_index(cell: vec3u) -> u32 {

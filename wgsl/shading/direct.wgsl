@@ -5,6 +5,14 @@
 
 @bind var<storage> light_grid: array<u32>;
 
+fn has_shadow_map(light: LightRecord) -> bool {
+    return has(light.shadow, LIGHT_VIEW_MASK);
+}
+
+fn first_shadow_view(light: LightRecord) -> u32 {
+    return (light.shadow & LIGHT_VIEW_MASK) - 1u;
+}
+
 fn receiver_of(surface: Surface) -> Receiver {
     let slack = camera.view.lod_scale * spread_at(length(surface.position));
     return Receiver(surface.position, surface.face_normal, 0.5 * slack);
@@ -15,8 +23,8 @@ fn sun_light(surface: Surface, lobes: Lobes) -> vec3f {
     for (var index = 0u; index < lighting.sun_count; index++) {
         let light = lights[index];
         var visibility = f32(dot(lobes.normal, light.back) > 0.0);
-        if light.shadow != 0u && visibility > 0.0 {
-            visibility = sun_visibility(light.shadow - 1u, receiver_of(surface), distance_of(surface.position));
+        if has_shadow_map(light) && visibility > 0.0 {
+            visibility = sun_visibility(first_shadow_view(light), receiver_of(surface), distance_of(surface.position));
         }
         sum += light.color * visibility * reflectance(lobes, light.back);
     }
@@ -38,25 +46,53 @@ fn local_light(light: LightRecord, surface: Surface, lobes: Lobes) -> vec3f {
     if arriving.w <= 0.0 || dot(lobes.normal, arriving.xyz) <= 0.0 {
         return vec3f();
     }
-    if light.shadow != 0u {
-        arriving.w *= local_visibility(light.shadow - 1u, receiver_of(surface), -arriving.xyz);
+    if has_shadow_map(light) {
+        arriving.w *= local_visibility(first_shadow_view(light), receiver_of(surface), -arriving.xyz);
     }
     return light.color * arriving.w * reflectance(lobes, arriving.xyz);
 }
 
-fn binned_light(cell: u32, surface: Surface, lobes: Lobes) -> vec3f {
-    var sum = vec3f();
-    for (var summary = 0u; summary < lighting.summary_words; summary++) {
-        for (var words = light_grid[grid_index(cell, summary)]; words != 0u; words &= words - 1u) {
-            let word = summary * 32u + firstTrailingBit(words);
-            for (var bits = light_grid[grid_index(cell, lighting.summary_words + word)]; bits != 0u; bits &= bits - 1u) {
-                sum += local_light(lights[lighting.sun_count + word * 32u + firstTrailingBit(bits)], surface, lobes);
-            }
+// Goes through the local lights of one cell.
+struct LightWalk {
+    cell: u32,
+    next_summary: u32,
+    // The bits that are left of the current summary word, and of the current word.
+    words: u32,
+    bits: u32,
+    word: u32,
+    // The index in `lights` that `next_light` has come to.
+    light: u32,
+}
+
+fn lights_in(cell: u32) -> LightWalk {
+    return LightWalk(cell, 0u, 0u, 0u, 0u, 0u);
+}
+
+fn next_light(state: ptr<function, LightWalk>) -> bool {
+    var walk = *state;
+    let summaries = lighting.summary_words;
+    while walk.bits == 0u && (walk.words != 0u || walk.next_summary < summaries) {
+        if walk.words == 0u {
+            walk.words = light_grid[grid_index(walk.cell, walk.next_summary)];
+            walk.next_summary++;
+        } else {
+            walk.word = (walk.next_summary - 1u) * 32u + firstTrailingBit(walk.words);
+            walk.words &= walk.words - 1u;
+            walk.bits = light_grid[grid_index(walk.cell, summaries + walk.word)];
         }
     }
-    return sum;
+    let found = walk.bits != 0u;
+    walk.light = lighting.sun_count + walk.word * 32u + firstTrailingBit(walk.bits);
+    walk.bits &= walk.bits - 1u;
+    *state = walk;
+    return found;
 }
 
 fn direct_light(pixel: vec2u, surface: Surface, lobes: Lobes) -> vec3f {
-    return sun_light(surface, lobes) + binned_light(cell_at(pixel, distance_of(surface.position)), surface, lobes);
+    var sum = sun_light(surface, lobes);
+    var walk = lights_in(cell_at(pixel, distance_of(surface.position)));
+    while next_light(&walk) {
+        sum += local_light(lights[walk.light], surface, lobes);
+    }
+    return sum;
 }

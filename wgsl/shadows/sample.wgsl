@@ -33,6 +33,10 @@ fn gather_depths(maps: ShadowMaps, uv: vec2f, layer: u32) -> vec4f {
 #endif
 }
 
+fn in_light_space(view: ShadowView, position: vec3f) -> vec3f {
+    return vec4f(position, 1.0) * mat3x4f(view.rows[0], view.rows[1], view.rows[2]);
+}
+
 fn cubic_weights(t: f32) -> vec4f {
     let s = vec2f(1.0 - t, t);
     let cubes = s * s * s;
@@ -44,7 +48,7 @@ fn cubic_weights(t: f32) -> vec4f {
 fn filter_shadow(maps: ShadowMaps, view: ShadowView, receiver: Receiver) -> f32 {
     let size = f32(textureDimensions(maps).x);
     let normal = linear_part(view.rows) * receiver.normal;
-    var local = vec4f(receiver.position, 1.0) * mat3x4f(view.rows[0], view.rows[1], view.rows[2]);
+    var local = in_light_space(view, receiver.position);
     let perspective = view.depth_offset == 0.0;
     let texel = 2.0 * select(1.0, -local.z, perspective) / (view.zoom * size);
     let to_light = select(vec3f(0.0, 0.0, 1.0), -normalize(local), perspective);

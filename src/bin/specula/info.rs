@@ -23,6 +23,7 @@ pub fn run(options: &Options) -> Result<()> {
             ),
         ),
         ("rasteriser", report.rasterizer.to_string()),
+        ("reflections", report.reflections.to_string()),
         ("passes", passes.join(" ")),
         ("GPU memory", format!("{} MiB", headless.renderer.gpu_memory_bytes() >> 20)),
         ("nodes", counts.nodes.to_string()),

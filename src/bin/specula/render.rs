@@ -37,17 +37,17 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let frames =
         arguments.frames.map_or(headless.renderer.settings.frames_to_settle(), NonZeroU32::get);
     let bar = stage::progress_bar("rendering", frames.into());
-    let mut passes = Vec::new();
+    let mut last = None;
     for _ in 0..frames {
         let report = headless.render(&scene, &camera)?;
-        gpu.wait(Some(report.submission))?;
-        passes = report.passes;
+        gpu.wait(Some(report.submission.clone()))?;
+        last = Some(report);
         bar.inc(1);
     }
     format.save(&mut headless, &arguments.out)?;
-    if let Some(path) = &arguments.report {
-        let passes = output::passes_json(&passes, headless.renderer.pass_times());
-        let report = json!({ "adapter": gpu.device.adapter_info().name, "passes": passes });
+    if let Some((path, last)) = arguments.report.as_ref().zip(last) {
+        let passes = output::passes_json(&last.passes, headless.renderer.pass_times());
+        let report = json!({ "adapter": gpu.device.adapter_info().name, "reflections": last.reflections.to_string(), "passes": passes });
         output::write(path, format!("{report:#}\n").as_bytes())?;
     }
     Ok(())

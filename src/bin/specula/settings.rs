@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use specula::{
     Lut, Settings,
-    settings::{Exposure, Shadows, ToneMap},
+    settings::{Exposure, Reflections, Shadows, ToneMap},
 };
 use toml::{Table, Value};
 
@@ -52,6 +52,7 @@ fn preset(preset: Preset) -> Settings {
     };
     let base = Settings {
         shadows,
+        reflections: Reflections::Off,
         taa: false,
         bloom: false,
         ssao: false,
@@ -62,9 +63,14 @@ fn preset(preset: Preset) -> Settings {
     };
     match preset {
         Preset::Base => base,
-        Preset::Full => {
-            Settings { ssao: true, taa: true, bloom: true, exposure: Exposure::Auto, ..base }
-        }
+        Preset::Full => Settings {
+            reflections: Reflections::Ssr,
+            ssao: true,
+            taa: true,
+            bloom: true,
+            exposure: Exposure::Auto,
+            ..base
+        },
     }
 }
 

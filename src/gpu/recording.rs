@@ -1,0 +1,181 @@
+//! Records a frame's nodes as wgpu passes.
+
+use wgpu::TextureViewDimension;
+
+use super::{
+    bind_groups::Sources,
+    feedback::Recorder,
+    pipelines::{Compiled, Pipeline},
+    resources,
+};
+use crate::graph::{Draw, Graph, Node, Shape, Texture, Work};
+
+/// A node with all that is needed to record it.
+pub(super) struct Step<'a> {
+    pub node: &'a Node,
+    pub pipeline: &'a Pipeline,
+    pub bind_group: wgpu::BindGroup,
+}
+
+/// The queries to write at the start and the end of some work.
+type Span<'a> = Option<(&'a wgpu::QuerySet, u32, u32)>;
+
+impl Step<'_> {
+    fn offsets(&self) -> &[u32] {
+        let has_params = self.pipeline.interface.slots.iter().any(|slot| slot.name == "params");
+        if has_params { std::slice::from_ref(&self.node.params_offset) } else { &[] }
+    }
+}
+
+/// `builds` go after the step that writes the records that they are built from.
+pub(super) fn record(
+    device: &wgpu::Device,
+    graph: &Graph,
+    steps: &[Step],
+    sources: &Sources,
+    mut builds: Option<[wgpu::CommandBuffer; 2]>,
+    mut recorder: Option<&mut Recorder>,
+) -> Vec<wgpu::CommandBuffer> {
+    let new_encoder = || device.create_command_encoder(&Default::default());
+    let (mut finished, mut encoder) = (Vec::new(), new_encoder());
+    for (id, resource) in graph.resources.iter().enumerate() {
+        if let (Shape::Buffer { size, zeroed: true }, Some(_)) = (resource.shape, resource.uses) {
+            encoder.clear_buffer(sources.resources.buffer(id), 0, Some(size));
+        }
+    }
+    for run in steps.chunk_by(share_a_pass) {
+        let first = &run[0];
+        let span = recorder.as_mut().and_then(|recorder| recorder.span(first.node.pass));
+        // Builds and traces cannot write timestamps, so empty passes around them do.
+        let start = span.map(|(queries, start, _)| (queries, Some(start), None));
+        let end = span.map(|(queries, _, end)| (queries, None, Some(end)));
+        match (&first.pipeline.compiled, &first.node.work) {
+            (_, Work::Draw(draw)) => record_draws(&mut encoder, run, draw, span, sources),
+            (Compiled::RayTracing(pipeline), Work::Dispatch(rays)) => {
+                record_dispatches(&mut encoder, &[], start, sources);
+                let mut pass =
+                    encoder.begin_ray_tracing_pass(&wgpu::RayTracingPassDescriptor { label: None });
+                pass.set_pipeline(pipeline);
+                pass.set_bind_group(0, &first.bind_group, first.offsets());
+                pass.trace_rays(rays.x, rays.y, rays.z);
+                drop(pass);
+                record_dispatches(&mut encoder, &[], end, sources);
+            }
+            _ if first.node.writes_records() => {
+                record_dispatches(&mut encoder, run, start, sources);
+                finished.push(std::mem::replace(&mut encoder, new_encoder()).finish());
+                finished.extend(builds.take().into_iter().flatten());
+                record_dispatches(&mut encoder, &[], end, sources);
+            }
+            _ => {
+                let both = span.map(|(queries, start, end)| (queries, Some(start), Some(end)));
+                record_dispatches(&mut encoder, run, both, sources);
+            }
+        }
+    }
+    if let Some(recorder) = recorder {
+        recorder
+            .finish(&mut encoder, graph.overflow.map(|buffer| sources.resources.buffer(buffer.id)));
+    }
+    finished.push(encoder.finish());
+    finished
+}
+
+fn share_a_pass(first: &Step, second: &Step) -> bool {
+    let is_plain = |step: &Step| {
+        matches!(step.pipeline.compiled, Compiled::Compute(_)) && !step.node.writes_records()
+    };
+    first.node.pass == second.node.pass
+        && match (&first.node.work, &second.node.work) {
+            (Work::Draw(first), Work::Draw(second)) => {
+                first.target == second.target && !second.clear
+            }
+            _ => is_plain(first) && is_plain(second),
+        }
+}
+
+fn record_dispatches(
+    encoder: &mut wgpu::CommandEncoder,
+    steps: &[Step],
+    stamps: Option<(&wgpu::QuerySet, Option<u32>, Option<u32>)>,
+    sources: &Sources,
+) {
+    let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
+        label: steps.first().map(|step| step.node.pass.name()),
+        timestamp_writes: stamps.map(|(query_set, start, end)| wgpu::ComputePassTimestampWrites {
+            query_set,
+            beginning_of_pass_write_index: start,
+            end_of_pass_write_index: end,
+        }),
+    });
+    for step in steps {
+        let Compiled::Compute(pipeline) = &step.pipeline.compiled else { unreachable!() };
+        pass.set_pipeline(pipeline);
+        pass.set_bind_group(0, &step.bind_group, step.offsets());
+        match step.node.work {
+            Work::Dispatch(threads) => {
+                let size = step.pipeline.interface.workgroup_size;
+                let groups = (threads + size - 1) / size;
+                pass.dispatch_workgroups(groups.x, groups.y, groups.z);
+            }
+            Work::DispatchIndirect(buffer, offset) => {
+                pass.dispatch_workgroups_indirect(sources.resources.buffer(buffer.id), offset);
+            }
+            Work::Draw(_) => unreachable!(),
+        }
+    }
+}
+
+fn record_draws(
+    encoder: &mut wgpu::CommandEncoder,
+    steps: &[Step],
+    first: &Draw,
+    span: Span,
+    sources: &Sources,
+) {
+    fn operations<V: Default>(clear: bool) -> wgpu::Operations<V> {
+        let load = if clear { wgpu::LoadOp::Clear(V::default()) } else { wgpu::LoadOp::Load };
+        wgpu::Operations { load, store: wgpu::StoreOp::Store }
+    }
+    let view = |texture: Texture| {
+        let whole = sources.resources.texture(texture.id, sources.target);
+        resources::view(whole, texture.level(0).part, TextureViewDimension::D2)
+    };
+    let (color, depth) = (first.target.color.map(view), first.target.depth.map(view));
+    let colors = color.iter().map(|view| {
+        let ops = operations(first.clear);
+        Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })
+    });
+    let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+        label: Some(steps[0].node.pass.name()),
+        color_attachments: &colors.collect::<Vec<_>>(),
+        depth_stencil_attachment: depth.as_ref().map(|view| {
+            wgpu::RenderPassDepthStencilAttachment {
+                view,
+                depth_ops: Some(operations(first.clear)),
+                stencil_ops: None,
+            }
+        }),
+        timestamp_writes: span.map(|(query_set, start, end)| wgpu::RenderPassTimestampWrites {
+            query_set,
+            beginning_of_pass_write_index: Some(start),
+            end_of_pass_write_index: Some(end),
+        }),
+        ..Default::default()
+    });
+    for step in steps {
+        let (Compiled::Render(pipeline), Work::Draw(draw)) =
+            (&step.pipeline.compiled, &step.node.work)
+        else {
+            unreachable!()
+        };
+        pass.set_pipeline(pipeline);
+        pass.set_bind_group(0, &step.bind_group, step.offsets());
+        match draw.arguments {
+            Some((buffer, offset)) => {
+                pass.draw_indirect(sources.resources.buffer(buffer.id), offset)
+            }
+            None => pass.draw(0..3, 0..1),
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! What ray tracing needs of a scene besides what drawing does: plain index lists, and a geometry
+//! for each mesh (in slot 2 × its index) and for each posed object (2 × its number + 1).
+
+use std::ops::Range;
+
+use super::{
+    GpuScene,
+    heap::Heap,
+    records::{Records, slot},
+};
+use crate::{
+    Result, Scene,
+    graph::{Buffer, Graph, RayGeometry},
+    scene::Cursor,
+};
+
+#[derive(Default)]
+pub(crate) struct RayGeometries {
+    meshes: Cursor,
+    objects: Cursor,
+    placements: Cursor,
+    heap: Heap<u32>,
+    ranges: Vec<Range<u32>>,
+    first_indices: Records<u32>,
+    /// The geometry slot of each posed object.
+    posed: Vec<Option<u32>>,
+    syncs: u64,
+}
+
+pub(crate) struct RayChanges {
+    pub geometries: Vec<(u32, Option<RayGeometry>)>,
+    pub instances_changed: bool,
+    pub indices: Buffer,
+    /// For each mesh.
+    pub first_indices: Buffer,
+}
+
+impl RayGeometries {
+    /// Call this after `GpuScene::sync`, and with the same `with_posed` each time.
+    pub fn sync(
+        &mut self,
+        scene: &Scene,
+        gpu: &GpuScene,
+        with_posed: bool,
+        graph: &mut Graph,
+    ) -> Result<RayChanges> {
+        self.syncs += 1;
+        let changed: Vec<_> = scene.meshes.changes(&mut self.meshes).collect();
+        for &(index, mesh) in &changed {
+            self.heap.free(std::mem::take(slot(&mut self.ranges, index, Range::default)));
+            let range = self.heap.allocate(mesh.map_or(0, |mesh| mesh.geometry().indices.len()))?;
+            self.first_indices.set(index, range.start);
+            self.ranges[index as usize] = range;
+        }
+        let indices = self.heap.buffer("mesh indices", graph);
+        let geometry = |mesh: u32| {
+            let (ranges, indices) = (gpu.meshes.ranges_at(mesh), &self.ranges[mesh as usize]);
+            RayGeometry {
+                first_vertex: ranges.vertices.start,
+                vertex_count: ranges.vertices.len() as u32,
+                first_index: indices.start,
+                triangle_count: indices.len() as u32 / 3,
+                generation: ranges.generation,
+                pose: None,
+            }
+        };
+        let mut geometries = Vec::new();
+        for (index, mesh) in changed {
+            let first = self.ranges[index as usize].start;
+            graph.upload(indices, first, mesh.map_or(&[][..], |mesh| &mesh.geometry().indices));
+            geometries.push((2 * index, mesh.map(|_| geometry(index))));
+        }
+        // A number that one object gives up may pass to another, so all removals come first.
+        let mut posed_geometries = Vec::new();
+        for (index, entry) in scene.objects.changes(&mut self.objects).filter(|_| with_posed) {
+            let posed = entry.zip(gpu.poses.at(index));
+            let new = posed.map(|(_, posed)| 2 * posed.number + 1);
+            let old = self.posed.get_mut(index as usize).and_then(Option::take);
+            geometries.extend(old.filter(|_| old != new).map(|old| (old, None)));
+            if let Some((new, (entry, posed))) = new.zip(posed) {
+                *slot(&mut self.posed, index, || None) = Some(new);
+                let rest = geometry(entry.object.mesh.index());
+                let posed = RayGeometry {
+                    first_vertex: posed.first_vertex(),
+                    pose: Some(self.syncs),
+                    ..rest
+                };
+                posed_geometries.push((new, Some(posed)));
+            }
+        }
+        geometries.extend(posed_geometries);
+        let placements = scene.placements.cursor();
+        let instances_changed = std::mem::replace(&mut self.placements, placements) != placements;
+        let first_indices = self.first_indices.flush("first indices", graph);
+        Ok(RayChanges { geometries, instances_changed, indices, first_indices })
+    }
+}

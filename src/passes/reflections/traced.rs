@@ -1,0 +1,149 @@
+//! Ray-traced reflections, and the structures that they are traced in.
+
+use glam::{DVec3, IVec3, Vec3};
+
+use super::{ReflectionMethod, Samples};
+use crate::{
+    PassId, Result, Scene,
+    gpu_scene::{GpuScene, RayGeometries, split_position},
+    graph::{Buffer, Graph, StructurePart, StructureUpdate, Texture},
+    passes::{Context, gbuffer::Surfaces, lights, shading::Illumination},
+    settings::RtDynamicMode,
+    shader_types::{shader_constants, shader_struct},
+};
+
+shader_constants! { RAY_CONSTANTS;
+    /// The bits of an instance's mask.
+    RAY_VISIBLE = 1;
+    RAY_OPAQUE_CASTER = 2;
+    RAY_MASKED_CASTER = 4;
+    SHADOWS_OF_SUNS = 1;
+    SHADOWS_OF_SPOTS = 2;
+    SHADOWS_OF_POINTS = 4;
+}
+
+/// The structure is built anew around the camera once that is this many objects' widths from its
+/// origin, as it holds single-precision positions.
+const ROAMING: f64 = 256.0;
+
+shader_struct! {
+    struct RecordParams {
+        cell: IVec3,
+        count: u32,
+        offset: Vec3,
+        with_posed: u32,
+    }
+
+    struct TraceParams {
+        /// The camera, in the structure.
+        eye: Vec3,
+        least_lift: f32,
+        bounces: u32,
+        shadowed_kinds: u32,
+        pad: glam::UVec2,
+    }
+}
+
+/// What planning remembers of the structures.
+pub(super) struct RayScene {
+    geometries: RayGeometries,
+    origin: DVec3,
+    with_posed: bool,
+}
+
+/// The structures in one frame.
+pub(super) struct Traceable {
+    eye: Vec3,
+    indices: Buffer,
+    first_indices: Buffer,
+}
+
+impl RayScene {
+    pub fn update(
+        state: &mut Option<Self>,
+        graph: &mut Graph,
+        context: &Context,
+        scene: &Scene,
+        gpu: &GpuScene,
+    ) -> Result<Traceable> {
+        let (settings, eye) = (&context.settings.ray_tracing, context.camera.view.origin);
+        let with_posed = settings.posed_meshes;
+        state.take_if(|state| state.with_posed != with_posed);
+        let starts = state.is_none();
+        let state = state.get_or_insert_with(|| Self {
+            geometries: RayGeometries::default(),
+            origin: eye,
+            with_posed,
+        });
+        let strayed =
+            eye.distance(state.origin) > ROAMING * context.camera.surroundings.typical_size;
+        let moves = strayed && settings.update != RtDynamicMode::Off;
+        if moves {
+            state.origin = eye;
+        }
+
+        let changes = state.geometries.sync(scene, gpu, with_posed, graph)?;
+        let count = context.scene.workload.instance_slots;
+        graph.structures = Some(StructureUpdate {
+            starts,
+            geometries: changes.geometries,
+            vertices: context.scene.geometry.vertices,
+            indices: changes.indices,
+            instance_count: count,
+            instances_changed: changes.instances_changed || moves,
+            mode: settings.update,
+        });
+        let (cell, offset) = split_position(state.origin);
+        graph
+            .node(PassId::RtReflections, "rays/records")
+            .params(RecordParams { cell, count, offset, with_posed: with_posed.into() })
+            .with(&context.scene)
+            .read("blas_addresses", StructurePart::Addresses)
+            .write("records", StructurePart::Records)
+            .dispatch_list(count);
+        let eye = (eye - state.origin).as_vec3();
+        Ok(Traceable { eye, indices: changes.indices, first_indices: changes.first_indices })
+    }
+}
+
+impl Traceable {
+    pub fn trace(
+        &self,
+        graph: &mut Graph,
+        context: &Context,
+        method: ReflectionMethod,
+        surfaces: &Surfaces,
+        illumination: &Illumination,
+        weights: Texture,
+    ) -> Samples {
+        let shadows = &context.settings.shadows;
+        let kinds = [
+            (SHADOWS_OF_SUNS, shadows.cascades > 0),
+            (SHADOWS_OF_SPOTS, shadows.local_budget > 0),
+            (SHADOWS_OF_POINTS, shadows.local_budget > 0 && shadows.point_lights),
+        ];
+        let params = TraceParams {
+            eye: self.eye,
+            least_lift: 2e-5 * context.camera.surroundings.typical_size as f32,
+            bounces: context.settings.ray_tracing.bounces,
+            shadowed_kinds: kinds.iter().map(|&(kind, on)| kind * u32::from(on)).sum(),
+            ..Default::default()
+        };
+        let around = lights::bin_around_camera(graph, context, &illumination.lights);
+        let samples = Samples::new(graph, weights.size, true);
+        let node = graph
+            .node(PassId::RtReflections, "reflections/traced")
+            .flag("PIPELINE", method == ReflectionMethod::RayPipeline)
+            .flag("MASKS", context.scene.workload.has_masks())
+            .params(params)
+            .with(context)
+            .with(surfaces)
+            .with(illumination)
+            .with(&around)
+            .read("structure", StructurePart::TopLevel)
+            .read("mesh_indices", self.indices)
+            .read("first_indices", self.first_indices);
+        samples.fill(node, weights);
+        samples
+    }
+}

@@ -1,0 +1,42 @@
+// Writes the records that the top-level structure is built from: one for each instance slot.
+#import common/math
+#import common/view
+#import native_rt/record
+
+@bind var<storage> instances: array<Instance>;
+@bind var<storage> blas_addresses: array<vec2u>;
+@bind var<storage, read_write> records: array<TlasRecord>;
+
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+    let slot = list_index(thread);
+    if slot >= params.count {
+        return;
+    }
+    let instance = instances[slot];
+    let posed = has(instance.flags, INSTANCE_POSED);
+    let geometry = select(2u * instance.mesh, 2u * (instance.flags >> INSTANCE_POSE_SHIFT) + 1u, posed);
+    if !has(instance.flags, INSTANCE_SHOWN) || geometry >= arrayLength(&blas_addresses) || (posed && params.with_posed == 0u) {
+        records[slot] = tlas_inactive_record();
+        return;
+    }
+    var anchor = RasterView();
+    anchor.cell = params.cell;
+    anchor.offset = params.offset;
+    let caster = select(RAY_OPAQUE_CASTER, RAY_MASKED_CASTER, has(instance.flags, INSTANCE_MASKED));
+    let mask = RAY_VISIBLE | select(0u, caster, has(instance.flags, INSTANCE_CASTS_SHADOWS));
+    let transform = invertible(relative_from_local(instance.pose, anchor));
+    records[slot] = tlas_record(transform, slot, mask, TLAS_FORCE_OPAQUE | TLAS_TWO_SIDED, blas_addresses[geometry]);
+}
+
+// An object squashed flat still draws, but rays need to be taken into its space.
+fn invertible(transform: mat4x3f) -> mat4x3f {
+    var thick = transform;
+    for (var axis = 0; axis < 3; axis++) {
+        if max3(abs(transform[axis])) == 0.0 {
+            let across = cross(transform[(axis + 1) % 3], transform[(axis + 2) % 3]);
+            thick[axis] = across * inverseSqrt(max(length(across), 1e-30)) * 1e-4;
+        }
+    }
+    return thick;
+}

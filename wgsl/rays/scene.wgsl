@@ -1,0 +1,97 @@
+// Rays against the scene as it is drawn: with alpha masks, and without the backs of one-sided faces.
+// The structure knows of neither, so a ray that meets one starts again behind it.
+#import rays/cast
+#import shading/surface
+
+@bind var<storage> mesh_indices: array<u32>;
+@bind var<storage> first_indices: array<u32>;
+
+const FAR = 1e18;
+// A ray that has passed through this many surfaces counts as a miss.
+const MAX_RESTARTS = 12;
+
+// Relative to the camera.
+struct Ray {
+    origin: vec3f,
+    direction: vec3f,
+    start: f32,
+    end: f32,
+    // The back of a surface nearer than this is taken for the one that the ray started in.
+    blind: f32,
+}
+
+// Far enough off a surface that rounding cannot put it back under.
+fn lifted(position: vec3f, normal: vec3f) -> vec3f {
+    return position + normal * (4e-6 * (max3(abs(position)) + max3(abs(params.eye))) + params.least_lift);
+}
+
+fn describe(ray: Ray, flags: u32, mask: u32) -> RayDesc {
+    return RayDesc(flags, mask, ray.start, ray.end, ray.origin + params.eye, ray.direction);
+}
+
+fn triangle_of(hit: Hit) -> Triangle {
+    let instance = instances[hit.instance];
+    let first = first_indices[instance.mesh] + 3u * hit.triangle;
+    return load_triangle(instance, vec3u(mesh_indices[first], mesh_indices[first + 1u], mesh_indices[first + 2u]));
+}
+
+// The triangle as the ray sees it, which makes the ray a pixel at the origin.
+fn corners_along(triangle: Triangle, ray: Ray) -> mat3x3f {
+    let local = relative_from_local(triangle.instance.pose, camera.view);
+    let around = basis_around(-ray.direction);
+    var corners: mat3x3f;
+    for (var i = 0; i < 3; i++) {
+        corners[i] = vec3f(((transform_point(local, triangle.corners[i]) - ray.origin) * around).xy, 1.0);
+    }
+    return corners;
+}
+
+fn surface_of(hit: Hit, ray: Ray, width: f32) -> Surface {
+    let triangle = triangle_of(hit);
+    return surface_at(triangle, weights_at(corners_along(triangle, ray), vec2f(), vec2f(width)), -ray.direction);
+}
+
+fn is_solid(hit: Hit, ray: Ray, width: f32, for_shadow: bool) -> bool {
+    let triangle = triangle_of(hit);
+    let flags = triangle.instance.flags;
+    let corners = corners_along(triangle, ray);
+    let turn = cross2(corners[1].xy - corners[0].xy, corners[2].xy - corners[0].xy);
+    let from_behind = (turn < 0.0) != has(flags, INSTANCE_MIRRORED);
+    if from_behind && !for_shadow && (!has(flags, INSTANCE_DOUBLE_SIDED) || hit.distance < ray.blind) {
+        return false;
+    }
+#if MASKS
+    if has(flags, INSTANCE_MASKED) {
+        let paint = triangle_paint(triangle.instance, triangle.indices);
+        return is_covered(triangle.instance.material, paint, weights_at(corners, vec2f(), vec2f(width)));
+    }
+#endif
+    return true;
+}
+
+fn first_solid(whole: Ray, mask: u32, width: f32, spread: f32) -> Hit {
+    var ray = whole;
+    for (var i = 0; i < MAX_RESTARTS; i++) {
+        let hit = cast_ray(describe(ray, 0u, mask));
+        if hit.distance < 0.0 || is_solid(hit, ray, width + spread * hit.distance, mask != RAY_VISIBLE) {
+            return hit;
+        }
+        ray.start = min(hit.distance * 1.00001 + params.least_lift, ray.end);
+    }
+    return Hit(-1.0, 0u, 0u);
+}
+
+fn first_visible(ray: Ray, width: f32, spread: f32) -> Hit {
+    return first_solid(ray, RAY_VISIBLE, width, spread);
+}
+
+fn is_shadowed(ray: Ray) -> bool {
+    if cast_ray(describe(ray, ANY_HIT, RAY_OPAQUE_CASTER)).distance >= 0.0 {
+        return true;
+    }
+#if MASKS
+    return first_solid(ray, RAY_MASKED_CASTER, 0.0, 0.0).distance >= 0.0;
+#else
+    return false;
+#endif
+}

@@ -1,0 +1,182 @@
+// The first half of the denoiser: each pixel pools the rays of its neighbours, weighted by its own
+// lobe (Stachowiak 2015), and then blends in its history.
+#import common/exposure
+#import gbuffer/reproject
+#import reflections/blur
+
+@bind var specular_weights: texture_2d<f32>;
+@bind var sample_lights: texture_2d<f32>;
+@bind var sample_details: texture_2d<u32>;
+@bind var last_reflections: texture_2d<f32>;
+@bind var last_guides: texture_2d<f32>;
+// RGB: light from hits. A: the share of the lobe that reaches the environment.
+@bind var reflections: texture_storage_2d<rgba16float, write>;
+// X: the frames in the average. Y: their mean closeness. ZW: the motion of the reflected image.
+@bind var guides: texture_storage_2d<rgba16float, write>;
+
+const MOVING_FRAMES = 24.0;
+// Half floats cannot take in a smaller share.
+const STILL_FRAMES = 96.0;
+
+struct Pooled {
+    mean: vec4f,
+    deviation: vec4f,
+    closeness: f32,
+}
+
+fn sample_at(pixel: vec2u) -> Sample {
+    return unpack_sample(textureLoad(sample_lights, pixel, 0), textureLoad(sample_details, pixel, 0));
+}
+
+fn lobe_density(facing: Facing, to_eye: vec3f, direction: vec3f) -> f32 {
+    let halfway = normalize_or(to_eye + direction, facing.normal);
+    return ggx_distribution(dot(facing.normal, halfway), max(square(facing.roughness), 0.004));
+}
+
+// A mirror has its own ray, and takes from its neighbours only the diffuse light at their hits.
+fn pool_smooth(pixel: vec2u) -> Pooled {
+    let own = sample_at(pixel);
+    let last = vec2i(textureDimensions(reflections)) - 1;
+    var bounce = vec4f(own.bounce, 1.0);
+    var sum = vec4f();
+    var squares = vec4f();
+    let reach = select(1, 2, max3(own.bounce_albedo) > 0.0);
+    var count = 0.0;
+    for (var y = -reach; y <= reach; y++) {
+        for (var x = -reach; x <= reach; x++) {
+            let other = sample_at(vec2u(clamp(vec2i(pixel) + vec2i(x, y), vec2i(), last)));
+            if other.reach == 0.0 {
+                continue;
+            }
+            let near = abs(other.reach - own.reach) < 0.1 * own.reach + 0.02;
+            let alike = near && max3(other.bounce_albedo) > 0.0 && dot(other.bounce_normal, own.bounce_normal) > 0.8;
+            bounce += vec4f(other.bounce, 1.0) * f32(alike) * exp2(-0.2 * f32(x * x + y * y));
+            if max(abs(x), abs(y)) <= 1 {
+                let value = vec4f(other.light + other.bounce * other.bounce_albedo, other.openness);
+                sum += value;
+                squares += value * value;
+                count += 1.0;
+            }
+        }
+    }
+    let mean = vec4f(own.light + own.bounce_albedo * bounce.rgb / bounce.a, own.openness);
+    let variance = squares / max(count, 1.0) - sum * sum / max(count * count, 1.0);
+    return Pooled(mean, sqrt(max(variance, vec4f())), closeness_of(own.reach));
+}
+
+fn pool_rough(pixel: vec2u, facing: Facing) -> Pooled {
+    let last = vec2i(textureDimensions(reflections)) - 1;
+    let position = position_of_pixel(pixel);
+    let to_eye = direction_to_eye(pixel_ndc(pixel));
+    let has_own = textureLoad(sample_details, pixel, 0).y != 0u;
+    var sum = vec4f();
+    var squares = vec4f();
+    var total = 0.0;
+    var closeness = 0.0;
+    // Openness counts each ray by how bright the environment is behind it.
+    var sky = vec2f();
+    for (var i = 0; i < 9; i++) {
+        var source = leader_of(vec2u(clamp(vec2i(pixel / 2u) + vec2i(i % 3, i / 3) - 1, vec2i(), last / 2)));
+        source = select(min(source, vec2u(last)), pixel, i == 4 && has_own);
+        let sample = sample_at(source);
+        if sample.reach == 0.0 {
+            continue;
+        }
+        let sender = facing_at(source);
+        let apart = position_of_pixel(source) - position;
+        let to_hit = normalize_or(apart + sample.direction * sample.reach * distance_at(source), sample.direction);
+        let likelihood = lobe_density(facing, to_eye, to_hit) / max(lobe_density(sender, to_eye, sample.direction), 1e-6);
+        let offset = vec2f(source) - vec2f(pixel);
+        // The ray of its own quad always counts a little, so that no pixel is left without one.
+        let weight = min(likelihood, 2.0) * on_same_surface(pixel, facing, apart) * exp2(-0.2 * dot(offset, offset)) + 1e-3 * f32(i == 4);
+        let value = vec4f(sample.light + sample.bounce * sample.bounce_albedo, sample.openness);
+        sum += weight * value;
+        squares += weight * value * value;
+        sky += weight * sample.sky_luminance * vec2f(sample.openness, 1.0);
+        closeness += weight * closeness_of(sample.reach);
+        total += weight;
+    }
+    let mean = sum / max(total, 1e-9);
+    let deviation = sqrt(max(squares / max(total, 1e-9) - mean * mean, vec4f()));
+    return Pooled(vec4f(mean.rgb, sky.x / max(sky.y, 1e-12)), deviation, closeness / max(total, 1e-9));
+}
+
+// The angle by which the normal turns for each metre. The gentler side is not across an edge.
+fn curvature_at(pixel: vec2u, normal: vec3f) -> f32 {
+    let before = max(pixel, vec2u(1u)) - 1u;
+    let after = min(pixel + 1u, textureDimensions(reflections) - 1u);
+    let across = min(distance(normal, facing_at(vec2u(before.x, pixel.y)).normal), distance(normal, facing_at(vec2u(after.x, pixel.y)).normal));
+    let down = min(distance(normal, facing_at(vec2u(pixel.x, before.y)).normal), distance(normal, facing_at(vec2u(pixel.x, after.y)).normal));
+    return max(across, down) / pixel_size_at(distance_at(pixel));
+}
+
+fn camera_motion(position: vec3f) -> vec2f {
+    let here = camera.steady_clip_from_relative * vec4f(position, 1.0);
+    let there = camera.last_clip_from_relative * vec4f(position, 1.0);
+    return (there.xy / max(there.w, 1e-20) - here.xy / here.w) * vec2f(0.5, -0.5);
+}
+
+// A reflection moves like an object behind the mirror: as far behind as its hit is in front if the
+// mirror is flat and smooth, and ever closer to the surface as it curves or roughens.
+fn parallax(pixel: vec2u, facing: Facing, closeness: f32) -> vec2f {
+    let position = position_of_pixel(pixel);
+    let hit_distance = reach_of(closeness) * distance_at(pixel);
+    let sharp = square(saturate(1.0 - 1.4 * facing.roughness));
+    let behind = sharp * hit_distance / (1.0 + 2.0 * curvature_at(pixel, facing.normal) * hit_distance);
+    let image = position - direction_to_eye(pixel_ndc(pixel)) * behind;
+    return clamp(camera_motion(image) - camera_motion(position), vec2f(-1.0), vec2f(1.0));
+}
+
+@compute @workgroup_size(8, 8)
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+    let pixel = thread.xy;
+    if any(pixel >= textureDimensions(reflections)) {
+        return;
+    }
+    if max3(textureLoad(specular_weights, pixel, 0).rgb) == 0.0 {
+        textureStore(guides, pixel, vec4f());
+        return;
+    }
+    let facing = facing_at(pixel);
+    var pooled: Pooled;
+    if facing.roughness < SMOOTH {
+        pooled = pool_smooth(pixel);
+    } else {
+        pooled = pool_rough(pixel, facing);
+    }
+
+    let moved = textureLoad(motion, pixel, 0).xyz;
+    let shift = parallax(pixel, facing, pooled.closeness);
+    let distance = distance_at(pixel);
+    // The image was seen through another part of the mirror, which may be nearer or farther.
+    let slack = distance_slack(pixel, distance, facing.face_normal) * (1.0 + length(shift * camera.view.size));
+    let taps = taps_at((vec2f(pixel) + 0.5) / camera.view.size + moved.xy + shift, distance * exp2(moved.z), slack, facing.face_normal);
+    var history = vec4f();
+    var guide = vec2f();
+    var found = 0.0;
+    for (var i = 0u; i < 4u; i++) {
+        if taps.weights[i] > 0.0 && params.has_history != 0u {
+            let last_guide = textureLoad(last_guides, tap_pixel(taps, i), 0).xy;
+            if last_guide.x > 0.0 {
+                history += taps.weights[i] * textureLoad(last_reflections, tap_pixel(taps, i), 0);
+                guide += taps.weights[i] * last_guide;
+                found += taps.weights[i];
+            }
+        }
+    }
+    history *= vec4f(vec3f(history_gain()), 1.0) * f32(found > 0.0) / max(found, 1e-6);
+    guide /= max(found, 1e-6);
+
+    // A sharp reflection has little noise to remove, and history would only smear it.
+    let blur = blur_in_pixels(pixel, facing, mix(pooled.closeness, guide.y, 0.75 * found));
+    var most = clamp(8.0 * blur, 1.0, MOVING_FRAMES);
+    if camera.still_frames > 0u {
+        most = min(most + f32(camera.still_frames) * saturate(blur), STILL_FRAMES);
+    } else {
+        let margin = 1.25 * pooled.deviation + 0.02 * pooled.mean;
+        history = clamp(history, pooled.mean - margin, pooled.mean + margin);
+    }
+    let frames = min(guide.x * saturate(2.0 * found) + 1.0, most);
+    textureStore(reflections, pixel, min(mix(history, pooled.mean, 1.0 / frames), vec4f(MAX_RADIANCE)));
+    textureStore(guides, pixel, vec4f(frames, mix(guide.y, pooled.closeness, 1.0 / frames), moved.xy + shift));
+}

@@ -1,0 +1,97 @@
+// Follows reflection rays through the acceleration structure, and shades what they hit.
+#import common/random
+#import rays/lights
+#import reflections/launch
+
+// A path goes on only while it could change the pixel by more than this share of what it finds.
+const WORTH_A_BOUNCE = 0.15;
+
+fn follow(launch: Launch) -> Sample {
+    var sample = missed();
+    // What is drawn may be a coarser mesh than the one that is traced.
+    let slack = camera.view.lod_scale * spread_at(length(launch.position));
+    let origin = lifted(launch.position + launch.facing.face_normal * 0.5 * slack, launch.facing.face_normal);
+    var ray = Ray(origin, launch.direction, 0.0, FAR, 2.0 * slack / max(dot(launch.direction, launch.facing.face_normal), 0.1));
+    // The cone around the ray decides how blurred textures are.
+    var width = pixel_size_at(launch.distance);
+    var spread = select(pixel_size_at(1.0), 0.0, is_orthographic()) + 0.5 * square(launch.facing.roughness);
+    var roughness = launch.facing.roughness;
+    // Light counts towards `sample.light` until the path's first diffuse bounce, then `sample.bounce`.
+    var bounced = false;
+    var throughput = vec3f(1.0);
+    var importance = launch.weight;
+
+    for (var depth = 0u; depth <= params.bounces; depth++) {
+        let hit = first_visible(ray, width, spread);
+        var light = vec3f();
+        var next = vec3f();
+        var diffuse = false;
+        if hit.distance < 0.0 {
+            if depth == 0u {
+                break;
+            }
+            light = environment_at(ray.direction, roughness * 0.7);
+        } else {
+            if depth == 0u {
+                sample.reach = hit.distance / launch.distance;
+                sample.openness = 0.0;
+            }
+            width += spread * hit.distance;
+            var surface = surface_of(hit, ray, width);
+            // A highlight seen by way of a rough lobe is as wide as that lobe, and would be a firefly.
+            surface.roughness = max(surface.roughness, roughness);
+            let lobes = lobes_of(surface);
+            let origin = lifted(surface.position, surface.face_normal);
+            light = surface.emissive + traced_direct_light(surface, lobes, origin, importance * exposure.factor);
+
+            // The stronger lobe is followed, and the other one is lit by the open environment.
+            let random = fract(sample_point(launch.pixel, 6u) + f32(depth) * vec2f(0.38, 0.62));
+            diffuse = max3(lobes.diffuse) > max3(lobes.specular);
+            next = select(lobes.specular, lobes.diffuse, diffuse);
+            let fade = 0.5 + random3(vec3u(launch.pixel, camera.frame)).x;
+            let goes_on = depth < params.bounces && importance * max3(next) > WORTH_A_BOUNCE * fade;
+            if !(goes_on && diffuse) {
+                light += lobes.diffuse * environment_diffuse(lobes.normal) * surface.occlusion;
+            }
+            if !(goes_on && !diffuse) {
+                let openness = specular_occlusion(surface.occlusion, lobes.n_dot_v, lobes.alpha);
+                light += lobes.specular * environment_specular(lobes.normal, lobes.to_eye, surface.roughness) * openness;
+            }
+            next *= f32(goes_on);
+            roughness = select(surface.roughness, 1.0, diffuse);
+            spread += 0.5 * roughness * roughness;
+            let angle = 2.0 * PI * random.y;
+            let cosine_lobe = basis_around(lobes.normal) * vec3f(sqrt(random.x) * vec2f(cos(angle), sin(angle)), sqrt(1.0 - random.x));
+            let mirrored = scatter(lobes.normal, surface.face_normal, lobes.to_eye, roughness, random);
+            ray = Ray(origin, select(mirrored, above(surface.face_normal, cosine_lobe), diffuse), 0.0, FAR, 0.0);
+            sample.bounce_normal = select(lobes.normal, sample.bounce_normal, bounced);
+        }
+
+        light = min(light * throughput * exposure.factor, vec3f(select(MAX_RADIANCE, 8.0, bounced)));
+        sample.light += select(light, vec3f(), bounced);
+        sample.bounce += select(vec3f(), light, bounced);
+        if max3(next) == 0.0 {
+            break;
+        }
+        importance *= max3(next);
+        throughput *= next;
+        if diffuse && !bounced {
+            bounced = true;
+            sample.bounce_albedo = throughput;
+            throughput = vec3f(1.0);
+        }
+    }
+    return sample;
+}
+
+#if PIPELINE
+@ray_generation
+fn main(@builtin(ray_invocation_id) quad: vec3u) {
+    launch_quad(quad.xy);
+}
+#else
+@compute @workgroup_size(8, 8)
+fn main(@builtin(global_invocation_id) quad: vec3u) {
+    launch_quad(quad.xy);
+}
+#endif
