@@ -232,7 +232,7 @@ pub struct Ambient {
 
 impl Default for Ambient {
     fn default() -> Self {
-        Self { radius: None, thickness: 1.0, directions: 4, bounce_intensity: 1.0 }
+        Self { radius: None, thickness: 1.0, directions: 3, bounce_intensity: 1.0 }
     }
 }
 

@@ -131,7 +131,7 @@ impl Denoiser<'_> {
             .node(pass, "ambient/blur")
             .with(self.context)
             .read("surfels", self.surfels)
-            .read("gathered", gathered)
+            .read("values", gathered)
             .write("means", means)
             .write("errors", errors)
             .dispatch(means.size);
@@ -142,7 +142,7 @@ impl Denoiser<'_> {
             .with(self.context)
             .with(&self.surfaces)
             .read("surfels", self.surfels)
-            .read("means", means)
+            .read("values", means)
             .read("errors", errors)
             .read("last_ambient", self.history.previous)
             .write("ambient", self.history.current)

@@ -8,7 +8,3 @@ fn surfel_near(block: vec2u, level: u32) -> Surfel {
     let packed = textureLoad(surfels, surfel_texel(block, level, textureDimensions(surfels).x), 0).xy;
     return unpack_surfel(packed, pixel_of_block(kept));
 }
-
-fn surfel_of(block: vec2u) -> Surfel {
-    return unpack_surfel(textureLoad(surfels, block, 0).xy, pixel_of_block(block));
-}

@@ -1,18 +1,20 @@
 // Averages what was gathered on the same surface nearby, and estimates the error of that mean.
-#import ambient/atlas
+#import ambient/tile
 
-@bind var gathered: texture_2d<f32>;
 @bind var means: texture_storage_2d<rgba16float, write>;
 @bind var errors: texture_storage_2d<rgba16float, write>;
 
-@compute @workgroup_size(8, 8)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
-    let block = thread.xy;
-    if any(block >= block_count()) {
+const TILE_SIDE = 20u;
+
+@compute @workgroup_size(16, 16)
+fn main(@builtin(global_invocation_id) thread: vec3u, @builtin(local_invocation_id) local: vec3u) {
+    load_tile(vec2i(thread.xy - local.xy) - 2, local.y * 16u + local.x);
+    if any(thread.xy >= block_count()) {
         return;
     }
-    let here = surfel_of(block);
-    var sum = textureLoad(gathered, block, 0);
+    let centre = (local.y + 2u) * TILE_SIDE + local.x + 2u;
+    let here = tile_surfel(centre);
+    var sum = tile_value(centre);
     var squares = sum * sum;
     var total = 1.0;
     // A still view has frames to average instead, so the filter narrows and detail comes in.
@@ -21,21 +23,20 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         for (var y = -2; y <= 2; y++) {
             for (var x = -2; x <= 2; x++) {
                 let squared = x * x + y * y;
-                if squared == 0 || squared == 8 {
-                    continue;
+                if squared != 0 && squared != 8 {
+                    let cell = u32(i32(centre) + y * i32(TILE_SIDE) + x);
+                    let weight = kinship(here, tile_surfel(cell)) * exp2(-falloff * f32(squared));
+                    let value = tile_value(cell);
+                    sum += weight * value;
+                    squares += weight * value * value;
+                    total += weight;
                 }
-                let other = vec2u(clamp(vec2i(block) + vec2i(x, y), vec2i(), vec2i(block_count()) - 1));
-                let weight = kinship(here, surfel_of(other)) * exp2(-falloff * f32(squared));
-                let value = textureLoad(gathered, other, 0);
-                sum += weight * value;
-                squares += weight * value * value;
-                total += weight;
             }
         }
     }
     let mean = sum / total;
     // Few samples can agree by chance, so their mean is not trusted far.
     let variance = max(squares / total - mean * mean, vec4f()) + mean * mean / (total * total);
-    textureStore(means, block, mean);
-    textureStore(errors, block, min(sqrt(variance / total), vec4f(MAX_RADIANCE)));
+    textureStore(means, thread.xy, mean);
+    textureStore(errors, thread.xy, min(sqrt(variance / total), vec4f(MAX_RADIANCE)));
 }

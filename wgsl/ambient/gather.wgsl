@@ -157,7 +157,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         return;
     }
     let pixel = pixel_of_block(block);
-    let here = surfel_of(block);
+    let here = surfel_near(block, 0u);
     let facing = facing_at(pixel);
     if !is_sky(here) {
         let to_eye = -normalize(sight_line(here.position));

@@ -49,5 +49,5 @@ fn is_sky(surfel: Surfel) -> bool {
 fn kinship(here: Surfel, there: Surfel) -> f32 {
     let tolerance = 5.0 * pixel_size_at(-here.position.z);
     let height = min(abs(dot(here.normal, there.position - here.position)), tolerance);
-    return (1.0 - height / tolerance) * square(square(saturate(dot(here.normal, there.normal))));
+    return saturate(1.0 - height * (1.0 / tolerance)) * square(square(saturate(dot(here.normal, there.normal))));
 }
