@@ -126,7 +126,7 @@ fn fit(camera: &Camera, aspect: f32, surroundings: &Surroundings) -> (View, Rang
             let distances =
                 in_steps(nearest as f32 / half_extent.extend(1.0).length(), farthest as f32);
             // Reverse Z loses nothing by a very close near plane.
-            let near = near.unwrap_or(power_of_two(surroundings.typical_size as f32) / 16384.0);
+            let near = near.unwrap_or(power_of_two(surroundings.typical_size as f32) / 1_048_576.0);
             (
                 View { origin, axes, orthographic: false, half_extent, near, far: f32::MAX },
                 distances,
