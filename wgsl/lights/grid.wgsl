@@ -43,8 +43,10 @@ fn light_position(light: LightRecord) -> vec3f {
     return relative_position(light.cell, light.offset, camera.view);
 }
 
-// Past this distance the light adds less than a tenth of the smallest step of an 8-bit picture.
+// Past this distance the light adds less than a tenth of the smallest step of an 8-bit picture, and
+// all the lights together less than one step.
 fn light_reach(light: LightRecord, exposure: f32) -> f32 {
-    let visible = sqrt(max(light.color.r, max(light.color.g, light.color.b)) * exposure / 1e-4);
+    let faintest = 1e-3 / max(f32(lighting.local_count), 10.0);
+    let visible = sqrt(max(light.color.r, max(light.color.g, light.color.b)) * exposure / faintest);
     return 1.0 / max(light.inverse_range, 1.0 / visible);
 }
