@@ -17,7 +17,9 @@ fn count(corner: vec2u, size: vec2u) {
     }
     let stops = log2(light / exposure.factor);
     let bin = clamp(stops * f32(BINS_PER_STOP) + f32(HISTOGRAM_BINS / 2u), 0.0, f32(HISTOGRAM_BINS) - 1.001);
-    let weight = u32(saturate(mean.a) * 32.0);
+    // At an odd size, the last samples stand for fewer pixels.
+    let pixels = min(size - corner, vec2u(2u));
+    let weight = u32(saturate(mean.a) * 8.0 * f32(pixels.x * pixels.y));
     let upper = u32(fract(bin) * f32(weight) + 0.5);
     atomicAdd(&counts[u32(bin)], weight - upper);
     atomicAdd(&counts[u32(bin) + 1u], upper);
