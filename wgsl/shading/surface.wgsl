@@ -34,6 +34,12 @@ fn unpack_directions(packed: vec3u) -> mat3x3f {
     return mat3x3f(unpack_direction(packed.x), unpack_direction(packed.y), unpack_direction(packed.z));
 }
 
+// A stretch changes the corners' directions by different lengths, which must not weigh them.
+fn unit_columns(m: mat3x3f) -> mat3x3f {
+    let scales = inverseSqrt(max(vec3f(dot(m[0], m[0]), dot(m[1], m[1]), dot(m[2], m[2])), vec3f(1e-30)));
+    return mat3x3f(m[0] * scales.x, m[1] * scales.y, m[2] * scales.z);
+}
+
 // The direction of growing U, and on which side of it V shrinks. Without tangents in the mesh, the
 // triangle's own texture coordinates give them.
 fn tangent_at(triangle: Triangle, paint: TrianglePaint, weights: vec3f, linear: mat3x3f, edges: mat2x3f, normal: vec3f) -> vec4f {
@@ -45,7 +51,7 @@ fn tangent_at(triangle: Triangle, paint: TrianglePaint, weights: vec3f, linear: 
             packed = vec3u(posed_extras(instance, at.x).normal, posed_extras(instance, at.y).normal, posed_extras(instance, at.z).normal);
         }
         let flipped = has(packed.x, 1u) != has(instance.flags, INSTANCE_MIRRORED);
-        return vec4f(linear * (unpack_directions(packed) * weights), select(1.0, -1.0, flipped));
+        return vec4f(unit_columns(linear * unpack_directions(packed)) * weights, select(1.0, -1.0, flipped));
     }
     let slot = materials[instance.material].slots[SLOT_NORMAL];
     let first = uv_set(slot, paint.uvs[1] - paint.uvs[0]);
@@ -79,7 +85,7 @@ fn surface_at(triangle: Triangle, weights: Weights, to_eye: vec3f) -> Surface {
     // How much the normal turns within the pixel. It widens highlights that would otherwise sparkle.
     var variance = 0.0;
     if has(instance.flags, INSTANCE_HAS_NORMALS) {
-        let normals = normal_matrix(linear) * unpack_directions(triangle.normals);
+        let normals = unit_columns(normal_matrix(linear) * unpack_directions(triangle.normals));
         let sum = normals * weights.at;
         normal = normalize_or(sum, front);
         let dx = cross(normals * weights.dx, normal);
