@@ -39,8 +39,8 @@ pub struct FrameReport {
     pub uploaded_bytes: u64,
     /// Shadow maps that could not be reused.
     pub shadow_maps_drawn: usize,
-    /// For waiting until the frame has been drawn.
-    pub submission: wgpu::SubmissionIndex,
+    /// For waiting until the frame has been drawn. `None` on the web, where nothing can wait.
+    pub submission: Option<wgpu::SubmissionIndex>,
 }
 
 impl Renderer {

@@ -42,6 +42,7 @@ pub(crate) struct Capabilities {
     pub tracers: Vec<Tracer>,
     pub max_traced_instances: u32,
     pub max_storage_buffers: u32,
+    pub max_anisotropy: u16,
     pub max_buffer_size: u64,
     pub max_texture_size: u32,
     pub max_texture_layers: u32,
@@ -55,6 +56,11 @@ impl Capabilities {
         let mut usual = Self::new(device.features(), &device.limits());
         let native = if cfg!(target_vendor = "apple") { Backend::Metal } else { Backend::Vulkan };
         usual.tracers.retain(|_| adapter.backend == native);
+        // With anisotropy, lavapipe ignores the gradients that a shader gives, and takes them from
+        // neighbouring threads instead. In compute that aliases, and puts holes in masks.
+        if adapter.name.contains("llvmpipe") {
+            usual.max_anisotropy = 1;
+        }
         let (for_camera, for_shadows) = match adapter.device_type {
             _ if compute_chips.iter().any(|chip| adapter.name.contains(chip)) => {
                 (Rasterizer::Compute, Rasterizer::Compute)
@@ -72,6 +78,7 @@ impl Capabilities {
                 && limits.max_storage_buffers_per_shader_stage >= COMPUTE_RASTER_BUFFERS,
             for_camera: Rasterizer::Split(64.0),
             for_shadows: Rasterizer::Split(64.0),
+            max_anisotropy: 16,
             max_buffer_size: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size)
                 & !15,
             tracers: rays::tracers(features, limits),

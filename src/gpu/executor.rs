@@ -47,6 +47,7 @@ impl Executor {
     }
 
     pub fn set_anisotropy(&mut self, anisotropy: u16) {
+        let anisotropy = anisotropy.min(self.capabilities.max_anisotropy);
         if self.bind_groups.anisotropy != anisotropy {
             self.bind_groups = BindGroups::new(&self.device, anisotropy);
         }
@@ -82,9 +83,21 @@ impl Executor {
 
     pub fn run(
         &mut self,
+        graph: Graph,
+        target: &wgpu::Texture,
+    ) -> Result<Option<wgpu::SubmissionIndex>> {
+        let submitted = self.submit(graph, target);
+        if !matches!(submitted, Ok(Some(_))) {
+            check_alive(&self.queue)?;
+        }
+        submitted
+    }
+
+    fn submit(
+        &mut self,
         mut graph: Graph,
         target: &wgpu::Texture,
-    ) -> Result<wgpu::SubmissionIndex> {
+    ) -> Result<Option<wgpu::SubmissionIndex>> {
         let _span = tracing::trace_span!("execute").entered();
         let device = self.device.clone();
         let pipelines = self.pipelines.prepare(&device, &graph.nodes)?;
@@ -131,7 +144,7 @@ impl Executor {
             let commands =
                 recording::record(&device, &graph, &steps, &sources, builds, recorder.as_mut());
             let _span = tracing::trace_span!("submit").entered();
-            let submission = self.queue.submit(commands).ok_or(Error::DeviceLost)?;
+            let submission = self.queue.submit(commands);
             self.feedback.in_flight.extend(recorder);
             Ok(submission)
         })
@@ -191,6 +204,13 @@ fn params_buffer(device: &wgpu::Device, size: usize) -> wgpu::Buffer {
         usage: BufferUsages::UNIFORM | BufferUsages::COPY_DST,
         mapped_at_creation: false,
     })
+}
+
+/// wgpu reports a lost device only through the errors that follow from it, or by refusing a
+/// submission. On the web no submission gets an answer, and the device's callback tells instead.
+pub(crate) fn check_alive(queue: &wgpu::Queue) -> Result {
+    let alive = cfg!(target_family = "wasm") || queue.submit([]).is_some();
+    alive.then_some(()).ok_or(Error::DeviceLost)
 }
 
 /// Returns wgpu's errors instead of leaving them to the device's handler, which panics by default.

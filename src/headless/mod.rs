@@ -19,7 +19,9 @@ pub use gpu::{DeviceLimits, Gpu};
 use wgpu::{TextureFormat, TextureUsages};
 
 use crate::{
-    Camera, Error, FrameReport, Renderer, Result, Scene, error::require, gpu::catching_errors,
+    Camera, Error, FrameReport, Renderer, Result, Scene,
+    error::require,
+    gpu::{catching_errors, check_alive},
 };
 
 /// A renderer with a target of its own, which can be read back.
@@ -57,6 +59,7 @@ impl Headless {
     /// or a whole texel: `u8` or `[u8; 4]` for `Rgba8Unorm`, say, and `[f32; 4]` for `Rgba32Float`.
     pub fn read<T: bytemuck::Pod>(&mut self) -> Result<Vec<T>> {
         let Gpu { device, queue, .. } = &self.gpu;
+        check_alive(queue)?;
         let row = self.target.width() * self.target.format().block_copy_size(None).unwrap_or(4);
         let stride = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
         let buffer = catching_errors(device, || {

@@ -113,7 +113,7 @@ fn draw(stage: &mut Stage, arguments: &Arguments, frames: std::ops::Range<u64>) 
 
         in_flight.push_back(report.submission);
         if in_flight.len() > FRAMES_IN_FLIGHT {
-            stage.gpu.wait(in_flight.pop_front())?;
+            stage.gpu.wait(in_flight.pop_front().flatten())?;
             run.times.push(stage.headless.renderer.pass_times().to_vec());
         }
         run.submitted.push(Instant::now());

@@ -40,7 +40,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut last = None;
     for _ in 0..frames {
         let report = headless.render(&scene, &camera)?;
-        gpu.wait(Some(report.submission.clone()))?;
+        gpu.wait(report.submission.clone())?;
         last = Some(report);
         bar.inc(1);
     }
