@@ -1,0 +1,198 @@
+//! What an application does to a renderer: odd sizes, lost devices, wild values, asking for times.
+
+use specula::{
+    Camera, Error, Light, Material, MeshData, Panorama, PassId, Scene, Settings, Transform,
+    glam::{DVec3, UVec2, Vec3},
+    headless::DeviceLimits,
+    settings::{Exposure, ToneMap},
+    wgpu::Features,
+};
+
+use crate::support::*;
+
+fn green_wall() -> World {
+    let mut world = World::dark();
+    world.add(card(1e4), glowing(Vec3::Y), Transform::IDENTITY);
+    world.light(Light::point(1e-9), [0.0, 0.0, 1.0]);
+    world
+}
+
+#[track_caller]
+fn assert_green(picture: &Picture) {
+    assert_eq!(picture.count(|color| !color.abs_diff_eq(Vec3::Y, 1e-3)), 0, "at {}", picture.size);
+}
+
+/// The best picture, but for shadow maps that a CPU can afford.
+fn all_effects() -> Settings {
+    Settings { shadows: plain().shadows, ..Settings::default() }
+}
+
+#[test]
+fn thin_pictures_draw_and_an_empty_one_is_refused() {
+    let world = green_wall();
+    studio([1, 1], |studio| {
+        studio.on_each_route(|studio| {
+            for size in [[1, 1], [4096, 1], [1, 4096]] {
+                studio.size = size.into();
+                let height = size[1] as f32;
+                for camera in
+                    [front_view(height), Camera::looking_at([0.0, 0.0, height.into()], DVec3::ZERO)]
+                {
+                    studio.settings = all_effects();
+                    let green = studio.draw(&world.scene, &camera).center().y;
+                    assert!(green > 0.05, "{green} at {size:?} from {camera:?}");
+                    studio.settings = plain();
+                    assert_green(&studio.draw(&world.scene, &camera));
+                }
+            }
+        });
+        assert!(matches!(studio.headless().resize([0, 0]), Err(Error::Invalid { .. })));
+        assert!(matches!(studio.headless().resize([1 << 20, 1]), Err(Error::DeviceLimit { .. })));
+    });
+}
+
+#[test]
+fn a_resize_in_every_frame_keeps_memory_bounded() {
+    let (world, mut rng) = (green_wall(), fastrand::Rng::with_seed(5));
+    studio([200, 200], |studio| {
+        studio.settings = all_effects();
+        studio.settings.shadows.local_budget = 0;
+        studio.draw(&world.scene, &front_view(1.0));
+        let largest = studio.renderer().gpu_memory_bytes();
+        for _ in 0..40 {
+            studio.size = UVec2::new(rng.u32(100..200), rng.u32(100..200));
+            studio.draw(&world.scene, &front_view(1.0));
+            assert!(studio.renderer().gpu_memory_bytes() <= largest + largest / 10);
+        }
+        studio.settings = plain();
+        assert_green(&studio.draw(&world.scene, &front_view(1.0)));
+    });
+}
+
+#[test]
+fn a_destroyed_device_is_an_error_and_the_scene_draws_on_another() {
+    let world = green_wall();
+    studio([8, 8], |studio| {
+        let gpu = open_gpu(DeviceLimits::Native).unwrap();
+        let mut doomed = fresh_headless(&gpu, studio.size);
+        assert_green(&Picture::drawn_by(&mut doomed, &world.scene, &front_view(1.0)));
+        gpu.device.destroy();
+        for _ in 0..2 {
+            assert_eq!(
+                doomed.render(&world.scene, &front_view(1.0)).unwrap_err(),
+                Error::DeviceLost
+            );
+        }
+        assert_eq!(doomed.read::<f32>().unwrap_err(), Error::DeviceLost);
+        assert_green(&studio.draw(&world.scene, &front_view(1.0)));
+    });
+}
+
+#[test]
+fn the_first_frame_is_as_complete_as_later_ones() {
+    studio([81, 45], |studio| {
+        studio.on_each_route(|studio| {
+            let mut yard = Yard::new(Transform::IDENTITY);
+            let camera = yard.frame(0);
+            let [first, _, third] = [(); 3].map(|()| studio.draw(&yard.scene, &camera));
+            first.assert_like(&third, 1e-4, "frame 0");
+        });
+    });
+}
+
+#[test]
+fn wild_values_make_no_nan_and_no_black_pixel() {
+    let mut sky = vec![1.0; 8 * 4 * 3];
+    sky[40..43].copy_from_slice(&[f32::INFINITY, f32::NAN, 3e38]);
+    let no_normals = MeshData { normals: vec![Vec3::ZERO; 4], ..card(0.8) };
+    let materials = [
+        Material::metal(Vec3::ONE, 0.0),
+        Material::dielectric(Vec3::ONE, 0.0),
+        glowing([1e6; 3]),
+        glowing([3e38; 3]),
+    ];
+    studio([65, 33], |studio| {
+        for environment in [Panorama::new(8, 4, sky.clone()).unwrap(), panorama(|_| Vec3::ONE)] {
+            let mut world = World::under(environment);
+            for (x, material) in [-1.5, -0.5, 0.5, 1.5].into_iter().zip(materials.clone()) {
+                world.add_for_drawing(
+                    no_normals.clone(),
+                    material.clone(),
+                    Transform::at([x, 0.5, 0.0]),
+                );
+                let flattened = Transform::at([x, -0.5, 0.0]).with_scale([1.0, 1.0, 0.0]);
+                world.add_for_drawing(MeshData::sphere(0.4, 12), material, flattened);
+            }
+            world.light(Light::directional(1e5), [0.0, 0.0, 1.0]);
+            world.light(Light::point(1e9), [-1.5, 0.5, 0.0]);
+            for tonemap in [ToneMap::None, ToneMap::Neutral, ToneMap::Agx, ToneMap::Aces] {
+                for exposure in [Exposure::Auto, Exposure::Fixed(1.0)] {
+                    studio.settings = Settings { tonemap, exposure, ..all_effects() };
+                    studio.submit(&world.scene, &front_view(2.0));
+                    let picture = studio.draw(&world.scene, &front_view(2.0));
+                    assert!(picture.at([57, 8]).min_element() > 0.9, "{tonemap:?}, {exposure:?}");
+                    if exposure != Exposure::Auto {
+                        assert_eq!(picture.count(|color| color == Vec3::ZERO), 0, "{tonemap:?}");
+                    }
+                }
+            }
+        }
+    });
+}
+
+#[test]
+fn only_the_passes_that_are_needed_run() {
+    use PassId::*;
+    let mut yard = Yard::new(Transform::IDENTITY);
+    let camera = yard.frame(0);
+    studio([16, 16], |studio| {
+        studio.settings.exposure = Exposure::Auto;
+        let all = [
+            Cull,
+            Main,
+            HizBuild,
+            Cull2,
+            Main2,
+            Shadow,
+            SpotShadow,
+            LightCull,
+            AutoExposure,
+            Composite,
+            HizFinal,
+        ];
+        assert_eq!(studio.submit(&yard.scene, &camera).passes, all);
+        studio.settings = Settings { occlusion: false, ..plain() };
+        assert_eq!(studio.submit(&yard.scene, &camera).passes, [Cull, Main, LightCull, Composite]);
+        let passes = studio.submit(&Scene::new(), &camera).passes;
+        assert!(passes.iter().all(|pass| [Cull, Main, Composite].contains(pass)), "{passes:?}");
+    });
+}
+
+#[test]
+fn pass_times_arrive_with_later_frames() {
+    let mut yard = Yard::new(Transform::IDENTITY);
+    let camera = yard.frame(0);
+    studio([64, 64], |studio| {
+        if !studio.gpu().device.features().contains(Features::TIMESTAMP_QUERY) {
+            return missing("timestamps");
+        }
+        // Nothing here waits or polls: submitting is enough. Only the first frame draws shadows.
+        studio.settings.exposure = Exposure::Auto;
+        studio.submit(&yard.scene, &camera);
+        let arrived = (0..2000).any(|_| {
+            let passes = studio.submit(&yard.scene, &camera).passes;
+            let times = studio.renderer().pass_times();
+            times.iter().map(|time| time.pass).eq(passes)
+        });
+        assert!(arrived);
+        let times = studio.renderer().pass_times();
+        assert!(
+            times.iter().any(|time| time.pass == PassId::Main && time.gpu_ms > 0.0),
+            "{times:?}"
+        );
+
+        studio.route = Route::WebGpu;
+        studio.draw(&yard.scene, &camera);
+        assert_eq!(studio.renderer().pass_times(), []);
+    });
+}

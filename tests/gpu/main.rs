@@ -1,0 +1,15 @@
+//! Draws small scenes, and compares them with formulas, with ray casts and with one another.
+//!
+//! `--nocapture` shows the measured errors. Pictures that differ are saved in `target/tmp`.
+
+mod coverage;
+mod edits;
+mod environment;
+mod geometry;
+mod host;
+mod lighting;
+mod output;
+mod routes;
+mod shadows;
+mod support;
+mod textures;
