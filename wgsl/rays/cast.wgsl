@@ -2,15 +2,17 @@
 
 @bind var structure: acceleration_structure;
 
-// The flag that stops a ray at any hit, not the nearest.
-const ANY_HIT = 4u;
-
 struct Hit {
     // Negative for a miss.
     distance: f32,
     instance: u32,
     triangle: u32,
+    is_front: u32,
 }
+
+const MISS = Hit(-1.0, 0u, 0u, 0u);
+// What `hit_kind` is for the front of a triangle.
+const FRONT_FACE = 0xfeu;
 
 #if PIPELINE
 enable wgpu_ray_tracing_pipeline;
@@ -25,13 +27,13 @@ fn cast_ray(ray: RayDesc) -> Hit {
 }
 
 @closest_hit @incoming_payload(answer)
-fn on_hit(@builtin(ray_t_current_max) distance: f32, @builtin(instance_index) instance: u32, @builtin(primitive_index) triangle: u32) {
-    answer = Hit(distance, instance, triangle);
+fn on_hit(@builtin(ray_t_current_max) distance: f32, @builtin(instance_index) instance: u32, @builtin(primitive_index) triangle: u32, @builtin(hit_kind) kind: u32) {
+    answer = Hit(distance, instance, triangle, u32(kind == FRONT_FACE));
 }
 
 @miss @incoming_payload(answer)
 fn on_miss() {
-    answer = Hit(-1.0, 0u, 0u);
+    answer = MISS;
 }
 #else
 enable wgpu_ray_query;
@@ -42,6 +44,6 @@ fn cast_ray(ray: RayDesc) -> Hit {
     // Every instance is opaque to the structure, so there are no candidates to confirm.
     _ = rayQueryProceed(&query);
     let found = rayQueryGetCommittedIntersection(&query);
-    return Hit(select(found.t, -1.0, found.kind == RAY_QUERY_INTERSECTION_NONE), found.instance_index, found.primitive_index);
+    return Hit(select(found.t, -1.0, found.kind == RAY_QUERY_INTERSECTION_NONE), found.instance_index, found.primitive_index, u32(found.front_face));
 }
 #endif

@@ -4,8 +4,8 @@
 #import shading/direct
 
 // Local lights that would add less than this to the pre-exposed pixel get no shadow ray.
-const WORTH_A_SHADOW = 0.004;
-const MAX_SHADOW_RAYS = 8;
+const WORTH_A_SHADOW = 0.01;
+const MAX_SHADOW_RAYS = 4;
 
 // -1 if no cascade covers the point.
 fn mapped_sun_visibility(light: LightRecord, receiver: Receiver) -> f32 {

@@ -26,7 +26,10 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let caster = select(RAY_OPAQUE_CASTER, RAY_MASKED_CASTER, has(instance.flags, INSTANCE_MASKED));
     let mask = RAY_VISIBLE | select(0u, caster, has(instance.flags, INSTANCE_CASTS_SHADOWS));
     let transform = invertible(relative_from_local(instance.pose, anchor));
-    records[slot] = tlas_record(transform, slot, mask, TLAS_FORCE_OPAQUE | TLAS_TWO_SIDED, blas_addresses[geometry]);
+    // Facing is decided in the mesh's space, where only a skeleton can have mirrored it.
+    let inside_out = has(instance.flags, INSTANCE_MIRRORED) != (determinant(linear_part(instance.pose.rows) * (1.0 / instance.scale)) < 0.0);
+    let sides = select(0u, TLAS_TWO_SIDED, has(instance.flags, INSTANCE_DOUBLE_SIDED)) | select(0u, TLAS_FLIP_FACING, inside_out);
+    records[slot] = tlas_record(transform, slot, mask, TLAS_FORCE_OPAQUE | sides, blas_addresses[geometry]);
 }
 
 // An object squashed flat still draws, but rays need to be taken into its space.

@@ -1,5 +1,5 @@
-// Rays against the scene as it is drawn: with alpha masks, and without the backs of one-sided faces.
-// The structure knows of neither, so a ray that meets one starts again behind it.
+// Rays against the scene as it is drawn. The structure knows nothing of alpha masks, so a ray that
+// meets a hole starts again behind it.
 #import rays/cast
 #import shading/surface
 
@@ -51,19 +51,15 @@ fn surface_of(hit: Hit, ray: Ray, width: f32) -> Surface {
     return surface_at(triangle, weights_at(corners_along(triangle, ray), vec2f(), vec2f(width)), -ray.direction);
 }
 
-fn is_solid(hit: Hit, ray: Ray, width: f32, for_shadow: bool) -> bool {
-    let triangle = triangle_of(hit);
-    let flags = triangle.instance.flags;
-    let corners = corners_along(triangle, ray);
-    let turn = cross2(corners[1].xy - corners[0].xy, corners[2].xy - corners[0].xy);
-    let from_behind = (turn < 0.0) != has(flags, INSTANCE_MIRRORED);
-    if from_behind && !for_shadow && (!has(flags, INSTANCE_DOUBLE_SIDED) || hit.distance < ray.blind) {
+fn is_solid(hit: Hit, ray: Ray, width: f32) -> bool {
+    if hit.is_front == 0u && hit.distance < ray.blind {
         return false;
     }
 #if MASKS
-    if has(flags, INSTANCE_MASKED) {
+    if has(instances[hit.instance].flags, INSTANCE_MASKED) {
+        let triangle = triangle_of(hit);
         let paint = triangle_paint(triangle.instance, triangle.indices);
-        return is_covered(triangle.instance.material, paint, weights_at(corners, vec2f(), vec2f(width)));
+        return is_covered(triangle.instance.material, paint, weights_at(corners_along(triangle, ray), vec2f(), vec2f(width)));
     }
 #endif
     return true;
@@ -72,13 +68,13 @@ fn is_solid(hit: Hit, ray: Ray, width: f32, for_shadow: bool) -> bool {
 fn first_solid(whole: Ray, mask: u32, width: f32, spread: f32) -> Hit {
     var ray = whole;
     for (var i = 0; i < MAX_RESTARTS; i++) {
-        let hit = cast_ray(describe(ray, 0u, mask));
-        if hit.distance < 0.0 || is_solid(hit, ray, width + spread * hit.distance, mask != RAY_VISIBLE) {
+        let hit = cast_ray(describe(ray, select(0u, RAY_FLAG_CULL_BACK_FACING, mask == RAY_VISIBLE), mask));
+        if hit.distance < 0.0 || is_solid(hit, ray, width + spread * hit.distance) {
             return hit;
         }
         ray.start = min(hit.distance * 1.00001 + params.least_lift, ray.end);
     }
-    return Hit(-1.0, 0u, 0u);
+    return MISS;
 }
 
 fn first_visible(ray: Ray, width: f32, spread: f32) -> Hit {
@@ -86,7 +82,7 @@ fn first_visible(ray: Ray, width: f32, spread: f32) -> Hit {
 }
 
 fn is_shadowed(ray: Ray) -> bool {
-    if cast_ray(describe(ray, ANY_HIT, RAY_OPAQUE_CASTER)).distance >= 0.0 {
+    if cast_ray(describe(ray, RAY_FLAG_TERMINATE_ON_FIRST_HIT, RAY_OPAQUE_CASTER)).distance >= 0.0 {
         return true;
     }
 #if MASKS

@@ -24,13 +24,30 @@ struct Pooled {
     closeness: f32,
 }
 
+struct PooledRay {
+    value: vec4f,
+    origin: vec3f,
+    // One over the density of its own pixel's lobe in its direction; 0 if there is no ray.
+    rarity: f32,
+    to_hit: vec3f,
+    closeness: f32,
+    sky_luminance: f32,
+}
+
+const SIDE = 16u;
+const QUADS = SIDE / 2u + 2u;
+
+// The rays of the workgroup's quads and of those around them.
+var<workgroup> leaders: array<array<PooledRay, QUADS>, QUADS>;
+
 fn sample_at(pixel: vec2u) -> Sample {
     return unpack_sample(textureLoad(sample_lights, pixel, 0), textureLoad(sample_details, pixel, 0));
 }
 
 fn lobe_density(facing: Facing, to_eye: vec3f, direction: vec3f) -> f32 {
-    let halfway = normalize_or(to_eye + direction, facing.normal);
-    return ggx_distribution(dot(facing.normal, halfway), max(square(facing.roughness), 0.004));
+    let halfway = to_eye + direction;
+    let n_dot_h = dot(facing.normal, halfway) * inverseSqrt(max(dot(halfway, halfway), 1e-12));
+    return ggx_distribution(max(n_dot_h, 1e-3), max(square(facing.roughness), 0.004));
 }
 
 // A mirror has its own ray, and takes from its neighbours only the diffuse light at their hits.
@@ -64,36 +81,46 @@ fn pool_smooth(pixel: vec2u) -> Pooled {
     return Pooled(mean, sqrt(max(variance, vec4f())), closeness_of(own.reach));
 }
 
-fn pool_rough(pixel: vec2u, facing: Facing) -> Pooled {
-    let last = vec2i(textureDimensions(reflections)) - 1;
+fn ray_of(pixel: vec2u) -> PooledRay {
+    let sample = sample_at(pixel);
+    if sample.reach == 0.0 {
+        return PooledRay();
+    }
+    let origin = position_of_pixel(pixel);
+    let density = lobe_density(facing_at(pixel), direction_to_eye(pixel_ndc(pixel)), sample.direction);
+    let value = vec4f(sample.light + sample.bounce * sample.bounce_albedo, sample.openness);
+    return PooledRay(value, origin, 1.0 / max(density, 1e-6), sample.direction * sample.reach * distance_at(pixel), closeness_of(sample.reach), sample.sky_luminance);
+}
+
+// `quad` is the pixel's, counted in `leaders`.
+fn pool_rough(pixel: vec2u, quad: vec2u, facing: Facing) -> Pooled {
     let position = position_of_pixel(pixel);
     let to_eye = direction_to_eye(pixel_ndc(pixel));
-    let has_own = textureLoad(sample_details, pixel, 0).y != 0u;
+    let pixel_size = pixel_size_at(distance_at(pixel));
+    let to_leader = vec2f(leader_of(pixel / 2u)) - vec2f(pixel);
     var sum = vec4f();
     var squares = vec4f();
     var total = 0.0;
     var closeness = 0.0;
     // Openness counts each ray by how bright the environment is behind it.
     var sky = vec2f();
-    for (var i = 0; i < 9; i++) {
-        var source = leader_of(vec2u(clamp(vec2i(pixel / 2u) + vec2i(i % 3, i / 3) - 1, vec2i(), last / 2)));
-        source = select(min(source, vec2u(last)), pixel, i == 4 && has_own);
-        let sample = sample_at(source);
-        if sample.reach == 0.0 {
-            continue;
+    for (var i = 0u; i < 9u; i++) {
+        let step = vec2u(i % 3u, i / 3u);
+        var ray = leaders[quad.y + step.y - 1u][quad.x + step.x - 1u];
+        var offset = to_leader + 2.0 * (vec2f(step) - 1.0);
+        if i == 4u && any(to_leader != vec2f()) && textureLoad(sample_details, pixel, 0).y != 0u {
+            ray = ray_of(pixel);
+            offset = vec2f();
         }
-        let sender = facing_at(source);
-        let apart = position_of_pixel(source) - position;
-        let to_hit = normalize_or(apart + sample.direction * sample.reach * distance_at(source), sample.direction);
-        let likelihood = lobe_density(facing, to_eye, to_hit) / max(lobe_density(sender, to_eye, sample.direction), 1e-6);
-        let offset = vec2f(source) - vec2f(pixel);
+        let apart = ray.origin - position;
+        let to_hit = apart + ray.to_hit;
+        let likelihood = lobe_density(facing, to_eye, to_hit * inverseSqrt(max(dot(to_hit, to_hit), 1e-30))) * ray.rarity;
         // The ray of its own quad always counts a little, so that no pixel is left without one.
-        let weight = min(likelihood, 2.0) * on_same_surface(pixel, facing, apart) * exp2(-0.2 * dot(offset, offset)) + 1e-3 * f32(i == 4);
-        let value = vec4f(sample.light + sample.bounce * sample.bounce_albedo, sample.openness);
-        sum += weight * value;
-        squares += weight * value * value;
-        sky += weight * sample.sky_luminance * vec2f(sample.openness, 1.0);
-        closeness += weight * closeness_of(sample.reach);
+        let weight = min(likelihood, 2.0) * on_same_surface(facing, pixel_size, apart) * exp2(-0.2 * dot(offset, offset)) + 1e-3 * f32(i == 4u);
+        sum += weight * ray.value;
+        squares += weight * ray.value * ray.value;
+        sky += weight * ray.sky_luminance * vec2f(ray.value.a, 1.0);
+        closeness += weight * ray.closeness;
         total += weight;
     }
     let mean = sum / max(total, 1e-9);
@@ -127,9 +154,19 @@ fn parallax(pixel: vec2u, facing: Facing, closeness: f32) -> vec2f {
     return clamp(camera_motion(image) - camera_motion(position), vec2f(-1.0), vec2f(1.0));
 }
 
-@compute @workgroup_size(8, 8)
-fn main(@builtin(global_invocation_id) thread: vec3u) {
+@compute @workgroup_size(SIDE, SIDE)
+fn main(@builtin(global_invocation_id) thread: vec3u, @builtin(local_invocation_index) index: u32) {
     let pixel = thread.xy;
+    if index < QUADS * QUADS {
+        let place = vec2u(index % QUADS, index / QUADS);
+        // Past the left and top edges this wraps around, to beyond the other two.
+        let leader = leader_of(pixel / SIDE * (SIDE / 2u) + place - 1u);
+        leaders[place.y][place.x] = PooledRay();
+        if all(leader < textureDimensions(reflections)) {
+            leaders[place.y][place.x] = ray_of(leader);
+        }
+    }
+    workgroupBarrier();
     if any(pixel >= textureDimensions(reflections)) {
         return;
     }
@@ -139,10 +176,10 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     }
     let facing = facing_at(pixel);
     var pooled: Pooled;
-    if facing.roughness < SMOOTH {
+    if is_smooth(facing) {
         pooled = pool_smooth(pixel);
     } else {
-        pooled = pool_rough(pixel, facing);
+        pooled = pool_rough(pixel, pixel % SIDE / 2u + 1u, facing);
     }
 
     let moved = textureLoad(motion, pixel, 0).xyz;
@@ -169,9 +206,9 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
 
     // A sharp reflection has little noise to remove, and history would only smear it.
     let blur = blur_in_pixels(pixel, facing, mix(pooled.closeness, guide.y, 0.75 * found));
-    var most = clamp(8.0 * blur, 1.0, MOVING_FRAMES);
+    var most = clamp(8.0 * blur, select(8.0, 1.0, is_smooth(facing)), MOVING_FRAMES);
     if camera.still_frames > 0u {
-        most = min(most + f32(camera.still_frames) * saturate(blur), STILL_FRAMES);
+        most = min(most + f32(camera.still_frames) * saturate((most - 1.0) / 7.0), STILL_FRAMES);
     } else {
         let margin = 1.25 * pooled.deviation + 0.02 * pooled.mean;
         history = clamp(history, pooled.mean - margin, pooled.mean + margin);

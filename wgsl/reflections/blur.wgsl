@@ -17,6 +17,6 @@ fn blur_in_pixels(pixel: vec2u, facing: Facing, closeness: f32) -> f32 {
 }
 
 // 1 if a point this far from the pixel's lies in its plane, falling to 0 off it.
-fn on_same_surface(pixel: vec2u, facing: Facing, apart: vec3f) -> f32 {
-    return saturate(2.0 - abs(dot(apart, facing.face_normal)) / (pixel_size_at(distance_at(pixel)) + 0.05 * length(apart)));
+fn on_same_surface(facing: Facing, pixel_size: f32, apart: vec3f) -> f32 {
+    return saturate(2.0 - abs(dot(apart, facing.face_normal)) / (pixel_size + 0.05 * length(apart)));
 }

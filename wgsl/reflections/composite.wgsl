@@ -35,7 +35,7 @@ fn filtered(pixel: vec2u, facing: Facing, guide: vec2f) -> vec4f {
             let theirs = facing_at(other);
             let turned = distance(theirs.normal, facing.normal) / (0.03 + square(facing.roughness));
             let alike = saturate(1.0 - turned) * saturate(1.0 - 6.0 * abs(theirs.roughness - facing.roughness));
-            let weight = alike * on_same_surface(pixel, facing, position_of_pixel(other) - position);
+            let weight = alike * on_same_surface(facing, pixel_size_at(distance_at(pixel)), position_of_pixel(other) - position);
             sum += weight * textureLoad(reflections, other, 0);
             total += weight;
         }
@@ -61,7 +61,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         // A screen-space ray that hit nothing may have missed what ambient occlusion found.
         let openness = min(traced.a, max(weights.a, f32(params.misses_are_sure)));
         reflected = weights.rgb * (traced.rgb + openness * sky);
-        if facing.roughness < 2.0 * SMOOTH && luminance(reflected) > 2.0 * luminance(base.rgb) {
+        if facing.roughness < 0.15 && luminance(reflected) > 2.0 * luminance(base.rgb) {
             moved = vec4f(guide.zw, moved.zw);
         }
     }

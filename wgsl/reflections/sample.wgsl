@@ -2,8 +2,6 @@
 #import gbuffer/read
 #import shading/ggx
 
-// Smoother surfaces send a ray from every pixel, and the others one from each 2×2 quad.
-const SMOOTH = 0.07;
 // A ray's length is kept as a multiple of its pixel's distance. This is that of a miss.
 const ENDLESS = 1000.0;
 
@@ -48,6 +46,12 @@ fn unpack_sample(light: vec4f, details: vec4u) -> Sample {
     let root_albedo = unpack4x8unorm(details.z).rgb;
     let normal = unpack_direction((details.z & 0xf0000000u) | ((details.z >> 12u) & 0xf000u));
     return Sample(unpack_direction(details.x), lengths.x, light.rgb, light.a, lengths.y, unpack_light(details.w), root_albedo * root_albedo, normal);
+}
+
+// Such a surface sends a ray from every pixel, and any other one from each 2×2 quad. A faint
+// reflection must be sharper to deserve that.
+fn is_smooth(facing: Facing) -> bool {
+    return facing.roughness < mix(0.04, 0.09, facing.reflectance);
 }
 
 // The pixel of a quad whose turn it is. Diagonal neighbours follow each other.

@@ -60,6 +60,8 @@ fn follow(launch: Launch) -> Sample {
     var best = 0.0;
     var found = vec2u();
     var step = 0u;
+    // Where the ray was last seen. It has hit any surface that it has got behind since, unseen.
+    var open_depth = start.z;
     let first_exit = (floor(start.xy) + ahead - start.xy) * inverse.xy;
     var t = min(first_exit.x, first_exit.y) + nudge;
     for (var i = 0; i < MAX_STEPS && t < 1.0 && best < 1.0; i++) {
@@ -74,12 +76,16 @@ fn follow(launch: Launch) -> Sample {
         let exit_depth = start.z + line.z * min(exit, 1.0);
         if min(point.z, exit_depth) > nearest || nearest == 0.0 {
             t = max(exit, t) + nudge;
+            open_depth = exit_depth;
             step = min(step + 1u, params.top_step);
         } else if step > 0u {
-            t = select(t, max(t, (nearest - start.z) * inverse.z), point.z > nearest);
+            if point.z > nearest {
+                t = max(t, (nearest - start.z) * inverse.z);
+                open_depth = nearest;
+            }
             step--;
         } else {
-            let sure = confidence(launch, cell, distance_from_depth(max(point.z, exit_depth)) - distance_at(cell));
+            let sure = confidence(launch, cell, distance_from_depth(max(open_depth, max(point.z, exit_depth))) - distance_at(cell));
             found = select(found, cell, sure > best);
             best = max(best, sure);
             // Well behind something, the pyramid cannot help, so the ray takes longer strides.
@@ -100,7 +106,7 @@ fn follow(launch: Launch) -> Sample {
     return sample;
 }
 
-@compute @workgroup_size(8, 8)
-fn main(@builtin(global_invocation_id) quad: vec3u) {
-    launch_quad(quad.xy);
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+    send(list_index(thread));
 }

@@ -1,5 +1,4 @@
 // Follows reflection rays through the acceleration structure, and shades what they hit.
-#import common/random
 #import rays/lights
 #import reflections/launch
 
@@ -45,19 +44,15 @@ fn follow(launch: Launch) -> Sample {
             light = surface.emissive + traced_direct_light(surface, lobes, origin, importance * exposure.factor);
 
             // The stronger lobe is followed, and the other one is lit by the open environment.
-            let random = fract(sample_point(launch.pixel, 6u) + f32(depth) * vec2f(0.38, 0.62));
+            let random = fract(ray_point(launch.pixel, 6u) + f32(depth) * vec2f(0.38, 0.62));
             diffuse = max3(lobes.diffuse) > max3(lobes.specular);
             next = select(lobes.specular, lobes.diffuse, diffuse);
-            let fade = 0.5 + random3(vec3u(launch.pixel, camera.frame)).x;
-            let goes_on = depth < params.bounces && importance * max3(next) > WORTH_A_BOUNCE * fade;
-            if !(goes_on && diffuse) {
-                light += lobes.diffuse * environment_diffuse(lobes.normal) * surface.occlusion;
-            }
-            if !(goes_on && !diffuse) {
-                let openness = specular_occlusion(surface.occlusion, lobes.n_dot_v, lobes.alpha);
-                light += lobes.specular * environment_specular(lobes.normal, lobes.to_eye, surface.roughness) * openness;
-            }
-            next *= f32(goes_on);
+            let followed = f32(depth < params.bounces) * saturate(importance * max3(next) / WORTH_A_BOUNCE - 1.0);
+            let unfollowed = 1.0 - select(vec2f(0.0, followed), vec2f(followed, 0.0), diffuse);
+            let openness = specular_occlusion(surface.occlusion, lobes.n_dot_v, lobes.alpha);
+            light += unfollowed.x * lobes.diffuse * environment_diffuse(lobes.normal) * surface.occlusion;
+            light += unfollowed.y * lobes.specular * environment_specular(lobes.normal, lobes.to_eye, surface.roughness) * openness;
+            next *= followed;
             roughness = select(surface.roughness, 1.0, diffuse);
             spread += 0.5 * roughness * roughness;
             let angle = 2.0 * PI * random.y;
@@ -86,12 +81,12 @@ fn follow(launch: Launch) -> Sample {
 
 #if PIPELINE
 @ray_generation
-fn main(@builtin(ray_invocation_id) quad: vec3u) {
-    launch_quad(quad.xy);
+fn main(@builtin(ray_invocation_id) ray: vec3u) {
+    send(ray.x);
 }
 #else
-@compute @workgroup_size(8, 8)
-fn main(@builtin(global_invocation_id) quad: vec3u) {
-    launch_quad(quad.xy);
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) thread: vec3u) {
+    send(list_index(thread));
 }
 #endif

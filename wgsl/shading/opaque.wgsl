@@ -7,7 +7,8 @@
 
 @bind var color: texture_storage_2d<rgba16float, write>;
 #if REFLECTIONS
-// RGB: what traced reflections are to be multiplied by. A: how open the lobe is.
+// RGB: what traced reflections are to be multiplied by. A: how much of the environment's light
+// ambient occlusion leaves the lobe.
 @bind var specular_weights: texture_storage_2d<rgba16float, write>;
 #endif
 
@@ -29,15 +30,16 @@ fn shade(pixel: vec2u) -> Shaded {
     let lobes = lobes_of(surface);
     let ambient = ambient_at(pixel, surface, lobes);
     let diffuse = lobes.diffuse * ambient.diffuse;
-    let openness = specular_occlusion(ambient.openness, lobes.n_dot_v, lobes.alpha);
+    let reflected = ambient_specular(ambient, surface, lobes);
 #if REFLECTIONS
     let traced = traced_share(surface.roughness, max3(lobes.specular));
 #else
     let traced = 0.0;
 #endif
-    let specular = lobes.specular * ambient_specular(ambient, surface, lobes) * (1.0 - traced);
+    let specular = lobes.specular * reflected * (1.0 - traced);
     let light = surface.emissive + direct_light(pixel, surface, lobes) + diffuse + specular;
-    return Shaded(vec4f(light, 1.0), vec4f(lobes.specular * traced, openness));
+    let dimming = luminance(reflected) / max(luminance(environment_specular(lobes.normal, to_eye, surface.roughness)), 1e-20);
+    return Shaded(vec4f(light, 1.0), vec4f(lobes.specular * traced, saturate(dimming)));
 }
 
 @compute @workgroup_size(8, 8)

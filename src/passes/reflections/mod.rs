@@ -1,15 +1,15 @@
 //! Reflections: rays through the acceleration structure or the depth buffer, and one denoiser for both.
 
 mod denoise;
+mod samples;
 mod screen;
 mod traced;
 
 use std::fmt;
 
-use glam::UVec2;
+use samples::Samples;
 pub(crate) use traced::RAY_CONSTANTS;
 use traced::{RayScene, Traceable};
-use wgpu::TextureFormat;
 
 use super::{
     Context,
@@ -19,12 +19,12 @@ use super::{
 use crate::{
     Result, Scene,
     gpu_scene::GpuScene,
-    graph::{Graph, NodeBuilder, Texture, TextureDesc},
+    graph::{Graph, Texture, TextureDesc},
     settings::{Reflections, Tracer},
 };
 
 /// Hit shading binds more than WebGPU's defaults allow.
-const TRACING_BUFFERS: u32 = 10;
+const TRACING_BUFFERS: u32 = 11;
 
 /// How a frame's reflections were made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -149,32 +149,5 @@ impl FrameReflections {
             &samples,
             [color, weights, lit],
         ))
-    }
-}
-
-/// What each ray found; `wgsl/reflections/sample.wgsl` describes it.
-struct Samples {
-    lights: Texture,
-    details: Texture,
-    /// A ray that hit nothing has truly reached the environment.
-    misses_are_sure: bool,
-}
-
-impl Samples {
-    fn new(graph: &mut Graph, size: UVec2, misses_are_sure: bool) -> Self {
-        Self {
-            lights: graph.texture("ray lights", TextureDesc::new(size, TextureFormat::Rgba16Float)),
-            details: graph
-                .texture("ray details", TextureDesc::new(size, TextureFormat::Rgba32Uint)),
-            misses_are_sure,
-        }
-    }
-
-    /// Runs a shader built on `reflections/launch.wgsl`.
-    fn fill(&self, node: NodeBuilder, weights: Texture) {
-        node.read("specular_weights", weights)
-            .write("sample_lights", self.lights)
-            .write("sample_details", self.details)
-            .dispatch((weights.size + 1) / 2);
     }
 }

@@ -22,7 +22,7 @@ pub(super) fn trace(
     [depth, color, weights]: [Texture; 3],
 ) -> Samples {
     let (pyramid, top_step) = hiz::build_nearest(graph, PassId::SsrResolve, depth);
-    let samples = Samples::new(graph, depth.size, false);
+    let samples = Samples::choose(graph, context, PassId::SsrResolve, surfaces, weights);
     let node = graph
         .node(PassId::SsrResolve, "reflections/screen")
         .params(ScreenParams { top_step })
@@ -32,6 +32,6 @@ pub(super) fn trace(
         .read("depth", depth)
         .read("pyramid", pyramid)
         .read("color", color);
-    samples.fill(node, weights);
+    samples.fill(node, false);
     samples
 }

@@ -130,10 +130,11 @@ impl Traceable {
             ..Default::default()
         };
         let around = lights::bin_around_camera(graph, context, &illumination.lights);
-        let samples = Samples::new(graph, weights.size, true);
+        let samples = Samples::choose(graph, context, PassId::RtReflections, surfaces, weights);
+        let is_pipeline = method == ReflectionMethod::RayPipeline;
         let node = graph
             .node(PassId::RtReflections, "reflections/traced")
-            .flag("PIPELINE", method == ReflectionMethod::RayPipeline)
+            .flag("PIPELINE", is_pipeline)
             .flag("MASKS", context.scene.workload.has_masks())
             .params(params)
             .with(context)
@@ -143,7 +144,7 @@ impl Traceable {
             .read("structure", StructurePart::TopLevel)
             .read("mesh_indices", self.indices)
             .read("first_indices", self.first_indices);
-        samples.fill(node, weights);
+        samples.fill(node, is_pipeline);
         samples
     }
 }
