@@ -4,6 +4,8 @@
 
 // A path goes on only while it could change the pixel by more than this share of what it finds.
 const WORTH_A_BOUNCE = 0.15;
+// After a diffuse bounce surfaces are at least this rough, which lets a path find caustics.
+const DIFFUSED = 0.65;
 
 fn follow(launch: Launch) -> Sample {
     var sample = missed();
@@ -53,7 +55,7 @@ fn follow(launch: Launch) -> Sample {
             light += unfollowed.x * lobes.diffuse * environment_diffuse(lobes.normal) * surface.occlusion;
             light += unfollowed.y * lobes.specular * environment_specular(lobes.normal, lobes.to_eye, surface.roughness) * openness;
             next *= followed;
-            roughness = select(surface.roughness, 1.0, diffuse);
+            roughness = max(surface.roughness, DIFFUSED * f32(diffuse));
             spread += 0.5 * roughness * roughness;
             let angle = 2.0 * PI * random.y;
             let cosine_lobe = basis_around(lobes.normal) * vec3f(sqrt(random.x) * vec2f(cos(angle), sin(angle)), sqrt(1.0 - random.x));

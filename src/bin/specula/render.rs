@@ -32,8 +32,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let Stage { scene, camera, gpu, mut headless, .. } =
         Stage::new(&arguments.options, format.target())?;
     headless.renderer.settings.premultiplied_alpha |= format == PictureFormat::Exr;
-    // Exposure need not take its time over a still picture.
-    headless.renderer.set_time_step(f32::MAX);
+    // Time stands still, and exposure need not wait for it.
+    headless.renderer.set_time_step(0.0);
+    headless.renderer.settings.auto_exposure.seconds = 0.0;
     let frames =
         arguments.frames.map_or(headless.renderer.settings.frames_to_settle(), NonZeroU32::get);
     let bar = stage::progress_bar("rendering", frames.into());
