@@ -94,7 +94,7 @@ impl Renderer {
 
     /// Sets the time from one frame to the next, which exposure adapts by. It starts as 1/60.
     pub fn set_time_step(&mut self, seconds: f32) {
-        self.time_step = seconds.max(0.0).min(f32::MAX);
+        self.time_step = if seconds > 0.0 { seconds.min(f32::MAX) } else { 0.0 };
     }
 
     /// Says that the next frame has nothing to do with the last, so that nothing carries over.

@@ -57,7 +57,7 @@ pub fn missing(what: &str) {
     let thread = std::thread::current();
     // The test harness would swallow `eprintln!` from a test that passes.
     let test = thread.name().unwrap_or("a test");
-    writeln!(std::io::stderr(), "{test} did not run in full: {what} is missing").unwrap();
+    _ = writeln!(std::io::stderr(), "{test} did not run in full: {what} is missing");
 }
 
 #[cfg(not(target_vendor = "apple"))]
