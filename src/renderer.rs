@@ -120,6 +120,7 @@ impl Renderer {
     }
 
     /// Fails if a frame that has finished was incomplete. The next frame would say so too.
+    #[cfg(not(target_family = "wasm"))]
     pub(crate) fn check_finished_frames(&mut self) -> Result {
         self.executor.check_overflow()
     }

@@ -13,7 +13,9 @@ mod structures;
 
 pub(crate) use capabilities::Capabilities;
 pub use capabilities::device_descriptor;
-pub(crate) use executor::{Executor, catching_errors, check_alive};
+pub(crate) use executor::Executor;
+#[cfg(not(target_family = "wasm"))]
+pub(crate) use executor::{catching_errors, check_alive};
 pub use feedback::PassTime;
 pub(crate) use rays::RECORD_WGSL;
 pub use structures::StructureStats;
