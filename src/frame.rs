@@ -99,7 +99,7 @@ impl Planner {
             reflections.add(graph, context, surfaces, &illumination, shaded, [depth, color]);
 
         let samples =
-            Samples { color, depth, motion: motion.unwrap_or(gbuffer.motion), reactive: None };
+            Samples { color, depth, motion: gbuffer.motion, reactive: None };
         if let Some(view) =
             debug::paint(graph, context, &visibility, &illumination, ambient, &samples)
         {
@@ -107,7 +107,8 @@ impl Planner {
             exposure::adapt(graph, context, color, request.seconds);
             self.compositor.composite(graph, context, view, exposure.applied, output);
         } else {
-            let color = temporal::resolve(graph, context, samples);
+            let motion = motion.unwrap_or(gbuffer.motion);
+            let color = temporal::resolve(graph, context, Samples { motion, ..samples });
             let adapted = exposure::adapt(graph, context, color, request.seconds);
             let color = bloom::spread(graph, context, color, adapted);
             self.compositor.composite(graph, context, color, adapted, output);

@@ -20,7 +20,7 @@ const STEPS = 8u;
 const LEAST_RISE = 0.02;
 // The environment is looked up in this many parts of a fan, blurred to about their size.
 const SKY_PARTS = 3u;
-const SKY_ROUGHNESS = 0.5;
+const SKY_ROUGHNESS = 0.4;
 
 // The surface that is being lit, in view space.
 struct Origin {
@@ -50,15 +50,6 @@ struct Gathered {
 
 var<private> gathered: Gathered;
 
-fn perspective() -> f32 {
-    return f32(!is_orthographic());
-}
-
-// The line of sight through a point, scaled to one metre of distance.
-fn sight_line(position: vec3f) -> vec3f {
-    return vec3f(position.xy * (perspective() / -min(position.z, -1e-20)), -1.0);
-}
-
 fn walk_towards(origin: Origin, outward: vec3f) -> Walk {
     let sight = sight_line(origin.position);
     let across = vec3f(normalize(outward.xy + sight.xy * outward.z), 0.0);
@@ -76,10 +67,10 @@ fn cosine_to(origin: Origin, walk: Walk, pixels: f32, distance: f32) -> f32 {
 // gaps on a wall, and a thin thing, which is seldom met, counts for as much as it should.
 fn sectors_behind(origin: Origin, walk: Walk, fan: Fan, surfel: Surfel, span: vec2f) -> u32 {
     let distance = -surfel.position.z;
-    let slope = surfel.normal.xy / max(-dot(surfel.normal, sight_line(surfel.position)), 0.01);
+    let slope = slope_of(surfel);
     let aside = origin.position.xy / spread_at(-origin.position.z) - surfel.position.xy / spread_at(distance);
     let lean = dot(slope, aside) + span * (dot(slope, walk.direction * vec2f(1.0, -1.0)) * pixel_size_at(1.0));
-    let deeper = spread_at(distance) * lean / max(1.0 - perspective() * lean, vec2f(0.05));
+    let deeper = vec2f(recession(distance, lean.x), recession(distance, lean.y));
     let front = distance + clamp(deeper, vec2f(-surfel.thickness), vec2f(surfel.thickness));
     let back = front + surfel.thickness;
     let first = max(cosine_to(origin, walk, span.x, front.x), cosine_to(origin, walk, span.y, front.y));
@@ -113,6 +104,11 @@ fn blocked_sectors(origin: Origin, walk: Walk, fan: Fan, jitter: f32) -> u32 {
         if dot(offset, origin.face_normal) <= LEAST_RISE * gap || gap > radius {
             continue;
         }
+        let faces_origin = dot(offset, surfel.normal) < 0.0;
+        // In a crease the other side comes closer than surfels can tell.
+        if faces_origin && step < 2u && blocked == 0u {
+            span.x = 0.0;
+        }
         // What the edge of the screen cuts off most likely goes on.
         if span.y >= to_edge {
             span.y += surfel.thickness / pixel_size_at(-surfel.position.z);
@@ -122,7 +118,7 @@ fn blocked_sectors(origin: Origin, walk: Walk, fan: Fan, jitter: f32) -> u32 {
 #if BOUNCE
         if fresh != 0u {
             // The far side of a thing has its colour, but is lit more like the origin, which it faces.
-            let trust = select(0.25, 1.0, dot(offset, surfel.normal) < 0.0);
+            let trust = select(0.25, 1.0, faces_origin);
             let seen = textureLoad(radiances, block, 0) * trust;
             gathered.bounce += weight_of_sectors(fan, fresh) * vec4f(seen.rgb * params.bounce_intensity, 1.0 - seen.a);
         }

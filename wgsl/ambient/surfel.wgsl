@@ -45,6 +45,26 @@ fn is_sky(surfel: Surfel) -> bool {
     return surfel.position.z <= -SKY_DISTANCE;
 }
 
+fn perspective() -> f32 {
+    return f32(!is_orthographic());
+}
+
+// The line of sight through a point, scaled to one metre of distance.
+fn sight_line(position: vec3f) -> vec3f {
+    return vec3f(position.xy * (perspective() / -min(position.z, -1e-20)), -1.0);
+}
+
+// By how much its plane recedes for each step to the right and up, where it lies.
+fn slope_of(surfel: Surfel) -> vec2f {
+    return surfel.normal.xy / max(-dot(surfel.normal, sight_line(surfel.position)), 0.01);
+}
+
+// How much farther a plane is elsewhere on the screen. `lean` is its slope times the step there,
+// for a spread of 1.
+fn recession(distance: f32, lean: f32) -> f32 {
+    return spread_at(distance) * lean / max(1.0 - perspective() * lean, 0.05);
+}
+
 // From 1 for a neighbour on the same plane to 0 for one whose light says nothing about `here`.
 fn kinship(here: Surfel, there: Surfel) -> f32 {
     let tolerance = 5.0 * pixel_size_at(-here.position.z);

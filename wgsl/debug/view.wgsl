@@ -19,16 +19,17 @@ fn heat(value: f32) -> vec3f {
 
 fn lights_in_cell(cell: u32) -> u32 {
     var count = 0u;
-    for (var word = 0u; word * 32u < lighting.local_count; word++) {
-        count += countOneBits(light_grid[grid_index(cell, lighting.summary_words + word)]);
+    var walk = lights_in(cell);
+    while next_light(&walk) {
+        count++;
     }
     return count;
 }
 
 // Red, green, blue and yellow, then darker ones, for the strongest sun. Grey is beyond the last.
 fn cascade_color(distance: f32) -> vec3f {
-    if lighting.sun_count > 0u && lights[0].shadow != 0u {
-        let first = lights[0].shadow - 1u;
+    if lighting.sun_count > 0u && has_shadow_map(lights[0]) {
+        let first = first_shadow_view(lights[0]);
         for (var index = 0u; index <= shadow_views[first].following; index++) {
             if distance < shadow_views[first + index].ends_at {
                 let hue = index % 4u;
