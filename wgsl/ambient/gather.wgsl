@@ -39,13 +39,22 @@ struct Walk {
     per_metre: f32,
 }
 
+// The sectors that a surfel blocks. Up to the angle with the cosine `face_end` it does so with the
+// face that the camera sees.
+struct Cover {
+    sectors: u32,
+    face_end: f32,
+}
+
 // Sums over the sectors, each by its weight.
 struct Gathered {
     all: f32,
     blocked: f32,
     sky: vec3f,
     blocked_sky: vec3f,
-    bounce: vec4f,
+    // The radiance of surfels, for the sectors behind their faces and behind their hidden sides.
+    faces: vec4f,
+    hidden: vec4f,
 }
 
 var<private> gathered: Gathered;
@@ -65,7 +74,7 @@ fn cosine_to(origin: Origin, walk: Walk, pixels: f32, distance: f32) -> f32 {
 
 // The surfel stands for the whole step, from `span.x` to `span.y` pixels. So steps join without
 // gaps on a wall, and a thin thing, which is seldom met, counts for as much as it should.
-fn sectors_behind(origin: Origin, walk: Walk, fan: Fan, surfel: Surfel, span: vec2f) -> u32 {
+fn cover_of(origin: Origin, walk: Walk, fan: Fan, surfel: Surfel, span: vec2f) -> Cover {
     let distance = -surfel.position.z;
     let slope = slope_of(surfel);
     let aside = origin.position.xy / spread_at(-origin.position.z) - surfel.position.xy / spread_at(distance);
@@ -73,9 +82,10 @@ fn sectors_behind(origin: Origin, walk: Walk, fan: Fan, surfel: Surfel, span: ve
     let deeper = vec2f(recession(distance, lean.x), recession(distance, lean.y));
     let front = distance + clamp(deeper, vec2f(-surfel.thickness), vec2f(surfel.thickness));
     let back = front + surfel.thickness;
-    let first = max(cosine_to(origin, walk, span.x, front.x), cosine_to(origin, walk, span.y, front.y));
+    let face = vec2f(cosine_to(origin, walk, span.x, front.x), cosine_to(origin, walk, span.y, front.y));
     let last = min(cosine_to(origin, walk, span.x, back.x), cosine_to(origin, walk, span.y, back.y));
-    return sectors_up_to(fan, last) & ~sectors_up_to(fan, first);
+    let sectors = sectors_up_to(fan, last) & ~sectors_up_to(fan, max(face.x, face.y));
+    return Cover(sectors, min(face.x, face.y));
 }
 
 fn blocked_sectors(origin: Origin, walk: Walk, fan: Fan, jitter: f32) -> u32 {
@@ -113,14 +123,15 @@ fn blocked_sectors(origin: Origin, walk: Walk, fan: Fan, jitter: f32) -> u32 {
         if span.y >= to_edge {
             span.y += surfel.thickness / pixel_size_at(-surfel.position.z);
         }
-        let fresh = sectors_behind(origin, walk, fan, surfel, span) & ~blocked;
+        let cover = cover_of(origin, walk, fan, surfel, span);
+        let fresh = cover.sectors & ~blocked;
         blocked |= fresh;
 #if BOUNCE
         if fresh != 0u {
-            // The far side of a thing has its colour, but is lit more like the origin, which it faces.
-            let trust = select(0.25, 1.0, faces_origin);
-            let seen = textureLoad(radiances, block, 0) * trust;
-            gathered.bounce += weight_of_sectors(fan, fresh) * vec4f(seen.rgb * params.bounce_intensity, 1.0 - seen.a);
+            let face = select(0u, sectors_up_to(fan, cover.face_end), faces_origin);
+            let radiance = textureLoad(radiances, block, 0);
+            gathered.faces += radiance * weight_of_sectors(fan, fresh & face);
+            gathered.hidden += radiance * weight_of_sectors(fan, fresh & ~face);
         }
 #endif
     }
@@ -177,6 +188,9 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     // Occlusion only dims the environment. That the part left open has another hue is added here.
     let surplus = (blocked * gathered.sky - gathered.blocked_sky) * mean;
     let hue = (surplus - open * (luminance(surplus) / brightness)) * exposure.factor;
-    textureStore(bounce, block, clamp(gathered.bounce * mean + vec4f(hue, 0.0), vec4f(-MAX_RADIANCE), vec4f(MAX_RADIANCE)));
+    // A hidden side has the colour of the visible one, but the tighter the gap, the less of its light.
+    let known = (gathered.faces + gathered.hidden * min(1.0 - blocked, 0.5)) * mean;
+    let light = clamp(known.rgb * params.bounce_intensity + hue, vec3f(-MAX_RADIANCE), vec3f(MAX_RADIANCE));
+    textureStore(bounce, block, vec4f(light, max(blocked - known.a, 0.0)));
 #endif
 }
