@@ -13,6 +13,7 @@ use crate::{
         debug,
         environment::{EnvironmentCache, Surround},
         exposure::{self, FrameExposure},
+        fog::Froxels,
         gbuffer::{self, Needs},
         lights,
         raster::{MainView, Rasterizer},
@@ -55,6 +56,7 @@ pub(crate) struct Planner {
     shadows: Shadows,
     environment: EnvironmentCache,
     reflector: Reflector,
+    froxels: Froxels,
     compositor: Compositor,
     adapting: bool,
 }
@@ -97,6 +99,8 @@ impl Planner {
         let (surfaces, depth) = (gbuffer.for_reflections.as_ref(), visibility.depth);
         let motion =
             reflections.add(graph, context, surfaces, &illumination, shaded, [depth, color]);
+        let fog = self.froxels.fill(graph, context, &illumination, depth);
+        let color = fog.apply(graph, context, [depth, color]);
 
         let samples =
             Samples { color, depth, motion: gbuffer.motion, reactive: None };

@@ -48,6 +48,8 @@ pub struct Settings {
     pub ssgi: bool,
     /// How `ssao` and `ssgi` search the screen.
     pub ambient: Ambient,
+    /// Draws the scene's fog, if it has any.
+    pub fog: bool,
     /// What scene light is multiplied by before tone mapping.
     pub exposure: Exposure,
     /// How automatic exposure behaves.
@@ -87,6 +89,7 @@ impl Default for Settings {
             ssao: true,
             ssgi: true,
             ambient: Ambient::default(),
+            fog: true,
             exposure: Exposure::Auto,
             auto_exposure: AutoExposure::default(),
             tonemap: ToneMap::Neutral,

@@ -1,6 +1,8 @@
 //! Mirrors a [`Scene`] into GPU buffers, by planning uploads of what has changed.
 
+mod boxes;
 mod extent;
+mod fog;
 mod heap;
 mod instances;
 mod lights;
@@ -11,7 +13,9 @@ mod ray_geometry;
 mod records;
 mod texture_pages;
 
+pub(crate) use boxes::Boxes;
 pub(crate) use extent::Surroundings;
+pub(crate) use fog::MediumRecord;
 pub(crate) use instances::{
     BINS, CLUSTERS_PER_JOB, INSTANCE_CASTS_SHADOWS, INSTANCE_SHOWN, Workload, split_position,
 };
@@ -19,7 +23,7 @@ pub(crate) use lights::{LightList, PlacedLight};
 pub(crate) use ray_geometry::RayGeometries;
 
 use crate::{
-    Bounds, Result, Scene,
+    Bounds, Fog, Result, Scene,
     gpu::Capabilities,
     graph::{Bindings, Buffer, Graph, NodeBuilder, Texture},
     shader_types::{ShaderStruct, StructLayout},
@@ -33,6 +37,9 @@ pub(crate) const STRUCTS: &[&StructLayout] = &[
     instances::Instance::LAYOUT,
     poses::PoseJob::LAYOUT,
     lights::LightRecord::LAYOUT,
+    boxes::BoxFrame::LAYOUT,
+    fog::MediumRecord::LAYOUT,
+    fog::FogVolumeRecord::LAYOUT,
 ];
 
 pub(crate) const CONSTANTS: &[&[(&str, u32)]] =
@@ -46,6 +53,7 @@ pub(crate) struct GpuScene {
     materials: materials::Materials,
     instances: instances::Instances,
     pub lights: LightList,
+    fog_volumes: boxes::BoxList<fog::FogVolumeRecord>,
 }
 
 /// The scene's buffers and textures in one frame.
@@ -56,6 +64,8 @@ pub(crate) struct SceneResources {
     pub materials: Buffer,
     pub pages: [Texture; texture_pages::PAGES],
     pub workload: Workload,
+    pub fog: Option<Fog>,
+    pub fog_volumes: Option<Boxes>,
 }
 
 impl GpuScene {
@@ -75,7 +85,10 @@ impl GpuScene {
         let instances = self.instances.sync(scene, &self.meshes, &self.poses, graph);
         self.lights.sync(scene);
         let workload = self.instances.workload();
-        Ok(SceneResources { geometry, instances, materials, pages, workload })
+        let fog = scene.fog().copied();
+        let fog_volumes =
+            self.fog_volumes.sync(("fog volumes", graph), (scene, &scene.fog_volumes), fog::record);
+        Ok(SceneResources { geometry, instances, materials, pages, workload, fog, fog_volumes })
     }
 
     /// Where shadow casters have appeared, vanished or moved in the latest sync.

@@ -8,6 +8,7 @@ pub(crate) mod cull;
 pub(crate) mod debug;
 pub(crate) mod environment;
 pub(crate) mod exposure;
+pub(crate) mod fog;
 pub(crate) mod gbuffer;
 pub(crate) mod hiz;
 pub(crate) mod lights;
@@ -37,6 +38,8 @@ pub(crate) const STRUCTS: &[&StructLayout] = &[
     raster::Tile::LAYOUT,
     shadows::ShadowView::LAYOUT,
     lights::Lighting::LAYOUT,
+    fog::FogSlices::LAYOUT,
+    fog::FogLayout::LAYOUT,
     environment::EnvironmentRecord::LAYOUT,
     exposure::ExposureRecord::LAYOUT,
 ];
@@ -46,6 +49,7 @@ pub(crate) const CONSTANTS: &[&[(&str, u32)]] = &[
     cull::CULL_CONSTANTS,
     shadows::SHADOW_CONSTANTS,
     lights::LIGHT_CONSTANTS,
+    fog::FOG_CONSTANTS,
     shading::SHADING_CONSTANTS,
     reflections::RAY_CONSTANTS,
     exposure::EXPOSURE_CONSTANTS,

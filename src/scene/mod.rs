@@ -2,7 +2,9 @@
 
 mod assets;
 mod camera;
+mod carried;
 mod environment;
+mod fog;
 mod light;
 mod material;
 mod nodes;
@@ -15,7 +17,10 @@ mod transform;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 pub use camera::{Camera, Projection};
+use carried::Cargo;
+pub(crate) use carried::CarriedTable;
 pub use environment::{Environment, EnvironmentSource, Panorama};
+pub use fog::{Fog, FogShape, FogVolume, FogVolumeId, Medium};
 pub use light::{Light, LightKind};
 pub use material::{AlphaMode, Filter, Material, TextureSlot, UvSet, Wrap};
 pub use nodes::Node;
@@ -62,11 +67,14 @@ pub struct Scene {
     pub(crate) lights: Table<Light, (NodeId, Light)>,
     pub(crate) skins: Table<Skin, SkinEntry>,
     pub(crate) nodes: Table<Node, NodeEntry>,
+    /// Holds one at most.
+    fog: Table<Fog>,
+    pub(crate) fog_volumes: CarriedTable<FogVolume>,
     environment: Environment,
 }
 
 /// Differs after any edit that could show, but for one of the environment.
-pub(crate) type Revision = [Cursor; 5];
+pub(crate) type Revision = [Cursor; 7];
 
 /// How many of each thing a [`Scene`] holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,6 +116,8 @@ impl Scene {
             lights: Table::new("light", id),
             skins: Table::new("skin", id),
             nodes: Table::new("node", id),
+            fog: Table::new("fog", id),
+            fog_volumes: Table::new("fog volume", id),
             environment: Environment::default(),
         }
     }
@@ -181,6 +191,8 @@ impl Scene {
             textures.cursor(),
             placements.cursor(),
             lights.cursor(),
+            self.fog.cursor(),
+            self.fog_volumes.cursor(),
         ]
     }
 

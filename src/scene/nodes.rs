@@ -4,7 +4,7 @@
 use glam::DAffine3;
 use smallvec::SmallVec;
 
-use super::{LightId, NodeId, ObjectId, Scene, SkinId, Transform};
+use super::{FogVolumeId, LightId, NodeId, ObjectId, Scene, SkinId, Transform};
 use crate::{Error, Result, error::require};
 
 /// A place in a scene's tree, which can carry objects, lights and other nodes.
@@ -36,6 +36,7 @@ pub(super) enum Attachment {
     Child(NodeId),
     Object(ObjectId),
     Light(LightId),
+    FogVolume(FogVolumeId),
     Joint(SkinId),
 }
 
@@ -151,6 +152,7 @@ impl Scene {
             match attachment {
                 Attachment::Object(object) => self.remove_object(object)?,
                 Attachment::Light(light) => self.remove_light(light)?,
+                Attachment::FogVolume(volume) => self.remove_fog_volume(volume)?,
                 Attachment::Child(_) | Attachment::Joint(_) => {}
             }
         }
@@ -229,6 +231,7 @@ impl Scene {
                         Attachment::Child(child) => pending.push(child),
                         Attachment::Object(object) => self.place(object),
                         Attachment::Light(light) => _ = self.lights.edit(light),
+                        Attachment::FogVolume(volume) => _ = self.fog_volumes.edit(volume),
                         Attachment::Joint(skin) => {
                             if !std::mem::replace(&mut self.skins.edit_quietly(skin).stale, true) {
                                 skins.push(skin);

@@ -52,7 +52,7 @@ impl<T> fmt::Debug for Handle<T> {
 }
 
 /// How far a reader has followed a table's changes. The default has seen nothing.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub(crate) struct Cursor(u64);
 
 struct Slot<V> {

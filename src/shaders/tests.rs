@@ -41,6 +41,9 @@ fn scenes() -> [Scene; 2] {
             .unwrap();
         rich.spawn(mesh, material, Transform::IDENTITY).unwrap();
     }
+    plain.set_fog(Fog::uniform(0.01)).unwrap();
+    let node = rich.add_node(None, Transform::IDENTITY).unwrap();
+    rich.add_fog_volume(node, FogVolume::new(FogShape::Box, 1.0)).unwrap();
     [plain, rich]
 }
 
@@ -58,7 +61,7 @@ fn settings() -> Vec<Settings> {
     (graded.ssao, graded.ssgi) = (false, false);
     let occluded = Settings { ssgi: false, unified_gbuffer: false, ..Settings::default() };
     let inspected = Settings { debug_view: settings::DebugView::Bounce, ..Settings::default() };
-    let plain = Settings { reflections: Reflections::Off, ..Settings::default() };
+    let plain = Settings { reflections: Reflections::Off, fog: false, ..Settings::default() };
     vec![plain, Settings::default(), graded, upscaled, occluded, inspected]
 }
 

@@ -93,13 +93,17 @@ fn sun_visibility(first_view: u32, receiver: Receiver, distance: f32) -> f32 {
     return 1.0 - shadow;
 }
 
-fn local_visibility(first_view: u32, receiver: Receiver, from_light: vec3f) -> f32 {
+fn local_view(first_view: u32, from_light: vec3f) -> ShadowView {
     var face = 0u;
     if shadow_views[first_view].following > 0u {
         let size = abs(from_light);
         let axis = select(select(2u, 1u, size.y >= size.z), 0u, size.x >= max(size.y, size.z));
         face = 2u * axis + u32(from_light[axis] < 0.0);
     }
-    let view = shadow_views[first_view + face];
+    return shadow_views[first_view + face];
+}
+
+fn local_visibility(first_view: u32, receiver: Receiver, from_light: vec3f) -> f32 {
+    let view = local_view(first_view, from_light);
     return mix(1.0, filter_shadow(local_shadows, view, receiver), view.fade);
 }

@@ -57,6 +57,7 @@ fn preset(preset: Preset) -> Settings {
         bloom: false,
         ssao: false,
         ssgi: false,
+        fog: false,
         exposure: Exposure::from_ev100(9.7),
         tonemap: ToneMap::Agx,
         ..Settings::default()
@@ -68,6 +69,7 @@ fn preset(preset: Preset) -> Settings {
             ssao: true,
             taa: true,
             bloom: true,
+            fog: true,
             exposure: Exposure::Auto,
             ..base
         },

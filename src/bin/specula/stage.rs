@@ -5,16 +5,16 @@ use std::{path::Path, thread};
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use specula::{
-    Camera, Environment, Light, Projection, Scene, Transform,
+    Camera, Environment, Fog, Light, Medium, Projection, Scene, Transform,
     demo::Demo,
-    glam::DVec3,
+    glam::{DVec3, Vec3},
     headless::{DeviceLimits, Gpu, Headless},
     import::{self, Loader, ModelInstance},
     wgpu::TextureFormat,
 };
 
 use crate::{
-    options::{self, Limits, Options},
+    options::{self, Limits, Options, Preset},
     settings,
 };
 
@@ -109,6 +109,10 @@ fn load(options: &Options) -> Result<(Scene, Content)> {
     let names = content.animation_names();
     if let Some(name) = options.animation.as_deref().filter(|name| !names.contains(name)) {
         bail!("there is no animation named {name:?}; the scene has {names:?}");
+    }
+    if matches!(options.preset, Some(Preset::Full)) && scene.fog().is_none() {
+        let medium = Medium { albedo: Vec3::splat(0.5), ..Medium::new(0.004) };
+        scene.set_fog(Fog { medium, max_distance: Some(200.0), ..Fog::uniform(0.0) })?;
     }
     match &options.env {
         Some(env) => scene.set_environment(match env.to_str().map(options::triple) {
