@@ -69,6 +69,9 @@ fn direct_light_in(pixel: vec2u, span: vec2f, anisotropy: f32, random: f32) -> v
     let sight = sight_through(vec2f(pixel) + 0.5);
     let metres = length(sight.step);
     let forward = sight.step / metres;
+    // lavapipe crashes if a buffer is first read in a loop's condition and then again after it.
+    let tile = pixel / lighting.tile_size;
+    let cells = vec2u(slice_at(mix(span.x, span.y, 0.05)), slice_at(mix(span.x, span.y, 0.95)));
     var suns = vec3f();
     for (var index = 0u; index < lighting.sun_count; index++) {
         let light = lights[index];
@@ -82,10 +85,9 @@ fn direct_light_in(pixel: vec2u, span: vec2f, anisotropy: f32, random: f32) -> v
     }
     var locals = vec3f();
     let radius = 0.5 * f32(fog_layout.column_width) * pixel_size_at(span.y);
-    let cells = vec2u(slice_at(mix(span.x, span.y, 0.05)), slice_at(mix(span.x, span.y, 0.95)));
     for (var cell = cells.x; cell <= cells.y; cell++) {
         let part = select(vec2f(slice_start(cell), slice_start(cell + 1u)), span, cells == vec2u(cell));
-        var walk = lights_in(cell_index(vec3u(pixel / lighting.tile_size, cell)));
+        var walk = lights_in(cell_index(vec3u(tile, cell)));
         while next_light(&walk) {
             locals += local_light_along(lights[walk.light], Stretch(sight.origin, forward, part * metres, radius), anisotropy, random);
         }
