@@ -102,8 +102,7 @@ impl Planner {
         let fog = self.froxels.fill(graph, context, &illumination, depth);
         let color = fog.apply(graph, context, [depth, color]);
 
-        let samples =
-            Samples { color, depth, motion: gbuffer.motion, reactive: None };
+        let samples = Samples { color, depth, motion: gbuffer.motion, reactive: None };
         if let Some(view) =
             debug::paint(graph, context, &visibility, &illumination, ambient, &samples)
         {

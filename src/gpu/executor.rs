@@ -163,7 +163,11 @@ impl Executor {
         for upload in graph.uploads.drain(..) {
             match upload {
                 Upload::Buffer { buffer, offset, bytes } => {
-                    self.queue.write_buffer(self.resources.buffer(buffer.id), offset, &bytes);
+                    self.queue.write_buffer(
+                        self.resources.buffer(buffer.id),
+                        offset,
+                        (*bytes).as_ref(),
+                    );
                 }
                 Upload::Texture { texture, bytes } => {
                     let whole = self.resources.texture(texture.id, target);

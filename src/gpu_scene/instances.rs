@@ -140,7 +140,8 @@ impl Instances {
     ) -> InstanceBuffers {
         self.syncs = self.syncs.wrapping_add(1);
         self.disturbances.clear();
-        let (mut slots, mut records) = (Vec::new(), Vec::new());
+        let most = scene.placements.most_changes(self.cursor);
+        let (mut slots, mut records) = (Vec::with_capacity(most), Vec::with_capacity(most));
         for (index, placement) in scene.placements.changes(&mut self.cursor) {
             let shown =
                 placement.and_then(|placement| Some((placement, placement.world_bounds()?)));
@@ -162,8 +163,8 @@ impl Instances {
         let current = graph.kept_buffer::<Instance>("instances", count);
         let previous = graph.kept_buffer::<Pose>("last poses", count);
         let count = slots.len() as u32;
-        let slots = graph.buffer_of("changed slots", &slots);
-        let records = graph.buffer_of("changed instances", &records);
+        let slots = graph.buffer_from("changed slots", slots);
+        let records = graph.buffer_from("changed instances", records);
         graph
             .node(PassId::Cull, "scene/scatter")
             .params(ScatterParams { count })

@@ -73,6 +73,8 @@ pub(super) struct Poses {
     objects: Vec<Posed>,
     numbers: Heap<()>,
     syncs: u64,
+    /// The length of the last frame's pose data, which this frame's is likely to have too.
+    last_rows: usize,
 }
 
 #[derive(Default)]
@@ -94,7 +96,7 @@ impl Poses {
 
     pub fn allocate(&mut self, scene: &Scene, meshes: &mut Meshes) -> Result<PoseWork> {
         self.syncs += 1;
-        let mut work = PoseWork::default();
+        let mut work = PoseWork { data: Vec::with_capacity(self.last_rows), ..Default::default() };
         for (index, entry) in scene.objects.changes(&mut self.cursor) {
             let Some(entry) = entry.filter(|entry| entry.is_posed()) else {
                 if let Some(posed) =
@@ -130,6 +132,7 @@ impl Poses {
             posed.posed_in = self.syncs;
             work.add(scene, entry, joints, meshes, posed.first_vertex(), has_history);
         }
+        self.last_rows = work.data.len();
         Ok(work)
     }
 }
@@ -190,7 +193,7 @@ impl PoseWork {
             return;
         }
         let jobs = graph.buffer_of("pose jobs", &self.jobs);
-        let data = graph.buffer_of("joint matrices", &self.data);
+        let data = graph.buffer_from("joint matrices", self.data);
         graph
             .node(PassId::Cull, "scene/pose")
             .params(PoseParams { job_count: self.jobs.len() as u32 })

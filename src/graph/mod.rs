@@ -28,7 +28,7 @@ pub(crate) enum Upload {
     Buffer {
         buffer: Buffer,
         offset: u64,
-        bytes: Vec<u8>,
+        bytes: Box<dyn AsRef<[u8]>>,
     },
     /// Fills one level of one layer, or of a whole 3D texture.
     Texture {
@@ -90,6 +90,13 @@ impl Graph {
         self.array_of(name, items.len() as u32, items)
     }
 
+    /// The same without a copy, for a long list.
+    pub fn buffer_from<T: Pod>(&mut self, name: &'static str, items: Vec<T>) -> Buffer {
+        let buffer = self.buffer::<T>(name, items.len() as u64);
+        self.upload_owned(buffer, 0, items);
+        buffer
+    }
+
     /// `items` at the start of a uniform array of `capacity`.
     pub fn array_of<T: Pod>(&mut self, name: &'static str, capacity: u32, items: &[T]) -> Buffer {
         let buffer = self.buffer::<T>(name, capacity.into());
@@ -132,10 +139,19 @@ impl Graph {
 
     /// Writes `items` from the index `first` on.
     pub fn upload<T: Pod>(&mut self, buffer: Buffer, first: u32, items: &[T]) {
+        self.upload_owned(buffer, first, items.to_vec());
+    }
+
+    fn upload_owned<T: Pod>(&mut self, buffer: Buffer, first: u32, items: Vec<T>) {
+        struct Items<T>(Vec<T>);
+        impl<T: Pod> AsRef<[u8]> for Items<T> {
+            fn as_ref(&self) -> &[u8] {
+                bytemuck::cast_slice(&self.0)
+            }
+        }
         if !items.is_empty() {
             let offset = u64::from(first) * size_of::<T>() as u64;
-            let bytes = bytemuck::cast_slice(items).to_vec();
-            self.uploads.push(Upload::Buffer { buffer, offset, bytes });
+            self.uploads.push(Upload::Buffer { buffer, offset, bytes: Box::new(Items(items)) });
         }
     }
 
@@ -176,8 +192,9 @@ impl Graph {
 
     pub fn uploaded_bytes(&self) -> u64 {
         let size = |upload: &Upload| match upload {
-            Upload::Buffer { bytes, .. } => bytes.len(),
-            Upload::Texture { bytes, .. } => (**bytes).as_ref().len(),
+            Upload::Buffer { bytes, .. } | Upload::Texture { bytes, .. } => {
+                (**bytes).as_ref().len()
+            }
         };
         (self.params.len() + self.uploads.iter().map(size).sum::<usize>()) as u64
     }

@@ -81,6 +81,7 @@ impl View {
             sides.into_iter().chain(ends).all(|(axis, limit)| least(axis) <= limit)
         } else {
             sides.into_iter().all(|(axis, slope)| least(axis + back * slope) <= 0.0)
+                && least(back) <= 0.0
                 && bounds.distances(self.origin).0 <= self.far.into()
         }
     }

@@ -154,6 +154,11 @@ impl<K, V> Table<K, V> {
         Cursor(self.changes)
     }
 
+    /// [`Self::changes`] gives no more than this many.
+    pub fn most_changes(&self, cursor: Cursor) -> usize {
+        (self.changes - cursor.0).min(self.slots.len() as u64) as usize
+    }
+
     /// Each slot that changed since `cursor`, once, with `None` for a removal. Moves the cursor on.
     pub fn changes(
         &self,

@@ -1,6 +1,6 @@
 //! What mirrors and rough surfaces show, by each way of tracing.
 
-use std::f64::consts::{PI, TAU};
+use std::f64::consts::PI;
 
 use specula::{
     AlphaMode, Camera, Environment, Light, Material, Mesh, MeshData, PassId, ReflectionMethod,
@@ -191,7 +191,7 @@ fn a_rough_reflection_converges_to_the_integral_of_its_lobe() {
             let lit = world.cast(Ray { origin: hit.position, direction }).is_some();
             f64::from(lit) * brdf.reflect(hit.normal, hit.to_eye, direction).y * tilt.sin()
         });
-        (light.sum::<f64>() * PI * TAU / f64::from(8 * STEPS * STEPS)) as f32
+        (light.sum::<f64>() * PI * PI / f64::from(2 * STEPS * STEPS)) as f32
     };
     studio([96, 72], |studio| {
         let floor = world

@@ -57,7 +57,8 @@ pub fn studio(size: [u32; 2], test: impl FnOnce(&mut Studio)) {
     watched(|| {
         let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
         *shared = shared.take().or_else(Studio::open);
-        let Some(studio) = shared.as_mut() else { return missing("an adapter") };
+        let studio =
+            shared.as_mut().expect("no adapter: run the tests through scripts/with-vulkan");
         expect_validation_layer(&studio.native.0.device);
         (studio.settings, studio.size, studio.route) = (plain(), size.into(), Route::Auto);
         test(studio);
