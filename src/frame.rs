@@ -10,12 +10,13 @@ use crate::{
         Context, ambient, bloom,
         camera::CameraTracker,
         composite::{Compositor, Output},
-        debug,
+        debug, decals,
         environment::{EnvironmentCache, Surround},
         exposure::{self, FrameExposure},
         fog::Froxels,
         gbuffer::{self, Needs},
         lights,
+        lines::LineLayer,
         raster::{MainView, Rasterizer},
         reflections::{ReflectionMethod, Reflector},
         shading::{self, Illumination, LitColor},
@@ -57,6 +58,7 @@ pub(crate) struct Planner {
     environment: EnvironmentCache,
     reflector: Reflector,
     froxels: Froxels,
+    lines: LineLayer,
     compositor: Compositor,
     adapting: bool,
 }
@@ -81,6 +83,7 @@ impl Planner {
         let context = &Context { settings, capabilities, scene, camera, exposure };
 
         let visibility = self.main_view.draw(graph, context);
+        let visibility = decals::project(graph, context, visibility);
 
         let shadows =
             self.shadows.update(graph, context, &self.scene.lights, self.scene.disturbances());
@@ -102,19 +105,21 @@ impl Planner {
         let fog = self.froxels.fill(graph, context, &illumination, depth);
         let color = fog.apply(graph, context, [depth, color]);
 
+        let lines = self.lines.draw(graph, context, request.camera, depth);
+
         let samples = Samples { color, depth, motion: gbuffer.motion, reactive: None };
         if let Some(view) =
             debug::paint(graph, context, &visibility, &illumination, ambient, &samples)
         {
             let view = temporal::resolve(graph, context, Samples { color: view, ..samples });
             exposure::adapt(graph, context, color, request.seconds);
-            self.compositor.composite(graph, context, view, exposure.applied, output);
+            self.compositor.composite(graph, context, (view, lines), exposure.applied, output);
         } else {
             let motion = motion.unwrap_or(gbuffer.motion);
             let color = temporal::resolve(graph, context, Samples { motion, ..samples });
             let adapted = exposure::adapt(graph, context, color, request.seconds);
             let color = bloom::spread(graph, context, color, adapted);
-            self.compositor.composite(graph, context, color, adapted, output);
+            self.compositor.composite(graph, context, (color, lines), adapted, output);
         }
         self.main_view.remember(graph, context, visibility.depth);
 

@@ -1,11 +1,13 @@
 //! Mirrors a [`Scene`] into GPU buffers, by planning uploads of what has changed.
 
 mod boxes;
+mod decals;
 mod extent;
 mod fog;
 mod heap;
 mod instances;
 mod lights;
+mod lines;
 mod materials;
 mod meshes;
 mod poses;
@@ -40,6 +42,9 @@ pub(crate) const STRUCTS: &[&StructLayout] = &[
     boxes::BoxFrame::LAYOUT,
     fog::MediumRecord::LAYOUT,
     fog::FogVolumeRecord::LAYOUT,
+    decals::DecalRecord::LAYOUT,
+    lines::SegmentRecord::LAYOUT,
+    lines::LineSet::LAYOUT,
 ];
 
 pub(crate) const CONSTANTS: &[&[(&str, u32)]] =
@@ -54,6 +59,8 @@ pub(crate) struct GpuScene {
     instances: instances::Instances,
     pub lights: LightList,
     fog_volumes: boxes::BoxList<fog::FogVolumeRecord>,
+    decals: boxes::BoxList<decals::DecalRecord>,
+    lines: lines::LineSets,
 }
 
 /// The scene's buffers and textures in one frame.
@@ -66,6 +73,8 @@ pub(crate) struct SceneResources {
     pub workload: Workload,
     pub fog: Option<Fog>,
     pub fog_volumes: Option<Boxes>,
+    pub decals: Option<Boxes>,
+    pub lines: Option<lines::LineBuffers>,
 }
 
 impl GpuScene {
@@ -88,7 +97,19 @@ impl GpuScene {
         let fog = scene.fog().copied();
         let fog_volumes =
             self.fog_volumes.sync(("fog volumes", graph), (scene, &scene.fog_volumes), fog::record);
-        Ok(SceneResources { geometry, instances, materials, pages, workload, fog, fog_volumes })
+        let decals = self.decals.sync(("decals", graph), (scene, &scene.decals), decals::record);
+        let lines = self.lines.sync(scene, graph)?;
+        Ok(SceneResources {
+            geometry,
+            instances,
+            materials,
+            pages,
+            workload,
+            fog,
+            fog_volumes,
+            decals,
+            lines,
+        })
     }
 
     /// Where shadow casters have appeared, vanished or moved in the latest sync.

@@ -12,8 +12,9 @@ use super::{
     primitives::Recipe,
     schema::{self, Int},
     source::Source,
+    strokes,
 };
-use crate::{ColorSpace, Mesh, Texture};
+use crate::{ColorSpace, Lines, Mesh, Texture};
 
 #[derive(Clone, Default)]
 pub(super) struct Assets {
@@ -22,6 +23,8 @@ pub(super) struct Assets {
     pub textures: BTreeMap<Picture, Texture>,
     /// For each of the file's meshes, its primitives. Empty for those not in use.
     pub parts: Vec<Vec<Part>>,
+    /// The points and lines of those meshes that have any.
+    pub lines: BTreeMap<u32, Vec<Lines>>,
 }
 
 /// A primitive, as indices into [`Assets`].
@@ -96,6 +99,11 @@ impl<'a> Plan<'a> {
         place: [Int; 2],
     ) -> Result<Option<Part>> {
         let material = self.add_material(primitive.material)?;
+        let factors = &self.assets.materials[material].factors;
+        if let Some(lines) = strokes::read(self.source, primitive, factors)? {
+            self.assets.lines.entry(place[0].0).or_default().push(lines);
+            return Ok(None);
+        }
         let recipe = Recipe::new(self.source, primitive, self.assets.materials[material].needs)?;
         Ok(recipe.map(|recipe| {
             let mesh = *self.recipe_numbers.entry(recipe).or_insert_with(|| {

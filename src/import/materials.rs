@@ -14,7 +14,7 @@ type SlotField = fn(&mut Material) -> &mut Option<TextureSlot>;
 /// A material that is not in a scene yet, and so has no handles for its textures.
 #[derive(Clone, Debug)]
 pub(super) struct ModelMaterial {
-    factors: Material,
+    pub factors: Material,
     slots: Vec<Slot>,
     pub needs: VertexNeeds,
 }

@@ -22,6 +22,7 @@ mod nodes;
 mod primitives;
 mod schema;
 mod source;
+mod strokes;
 #[cfg(test)]
 mod tests;
 mod tree;

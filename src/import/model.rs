@@ -9,6 +9,7 @@ use super::{
     animation::Clip,
     assets::{Assets, Part},
     nodes::{Extras, ModelNode, ModelSkin},
+    strokes,
 };
 use crate::{
     Camera, MaterialId, MeshId, NodeId, Object, Projection, Result, Scene, Skin, SkinId, Transform,
@@ -94,7 +95,7 @@ impl Model {
         Ok(ModelInstance { root, nodes, names, cameras, animations })
     }
 
-    /// Adds a node's light and objects.
+    /// Adds a node's light, lines and objects.
     fn furnish(
         &self,
         scene: &mut Scene,
@@ -108,6 +109,10 @@ impl Model {
             node.extras.as_deref().unwrap_or(&plain);
         if let Some(light) = light {
             scene.add_light(id, *light)?;
+        }
+        for lines in node.mesh.iter().filter_map(|mesh| self.assets.lines.get(mesh)).flatten() {
+            let copies = instances.as_ref().map(|instances| strokes::copies(lines, instances));
+            scene.add_lines(id, copies.unwrap_or_else(|| lines.clone()))?;
         }
         let parts = node.mesh.iter().flat_map(|&mesh| &self.assets.parts[mesh as usize]);
         for &Part { mesh, material } in parts {

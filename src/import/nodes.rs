@@ -10,6 +10,7 @@ use super::{
     error::{Locate, Result, ensure},
     schema::{self, Attributes, Int, LightType},
     source::Source,
+    strokes,
     tree::Tree,
 };
 use crate::{Camera, Light, LightKind, Projection, Transform};
@@ -172,6 +173,9 @@ fn extras(source: &Source, node: &schema::Node, assets: &Assets) -> Result<Extra
     }
     let copies = extras.instances.as_ref().map_or(1, Vec::len) as u64;
     source.budget.spend(copies * parts.len() as u64 * INSTANCE_BYTES)?;
+    for lines in assets.lines.get(&index.0).into_iter().flatten() {
+        source.budget.spend(copies.saturating_mul(strokes::bytes(lines.segments.len())))?;
+    }
     Ok(extras)
 }
 

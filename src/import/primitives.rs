@@ -40,10 +40,6 @@ impl<'a> Recipe<'a> {
     ) -> Result<Option<Self>> {
         let Primitive { attributes, targets, indices, mode, .. } = primitive;
         let topology = match mode.map_or(4, |mode| mode.0) {
-            0..=3 => {
-                source.warn("points and lines are not drawn");
-                return Ok(None);
-            }
             4 => Topology::List,
             5 => Topology::Strip,
             6 => Topology::Fan,
@@ -58,7 +54,7 @@ impl<'a> Recipe<'a> {
     }
 
     pub fn build(&self, source: &Source) -> Result<Mesh> {
-        let (corners, range) = self.corners(source).at("indices")?;
+        let (corners, range) = corners(source, self.indices, self.vertex_count).at("indices")?;
         source
             .budget
             .spend(range.len() as u64 * self.targets.len() as u64 * u64::from(MORPH_WORDS * 4))?;
@@ -96,19 +92,22 @@ impl<'a> Recipe<'a> {
         }
         Ok(Mesh::new(data)?)
     }
+}
 
-    /// The indices, counted from the first vertex in use, and the range of those in use. Exporters
-    /// often put every primitive's vertices in one accessor, which must not be read whole for each.
-    fn corners(&self, source: &Source) -> Result<(Option<Vec<u32>>, Range<usize>)> {
-        let count = self.vertex_count;
-        let Some(accessor) = self.indices else { return Ok((None, 0..count)) };
-        let mut corners: Vec<u32> = source.integers_in(accessor, 0..source.count(accessor)?)?;
-        let (first, last) =
-            corners.iter().fold((u32::MAX, 0), |(low, high), &at| (low.min(at), high.max(at)));
-        ensure!((last as usize) < count, "index {last} is out of range for {count} vertices");
-        corners.iter_mut().for_each(|corner| *corner -= first);
-        Ok((Some(corners), first as usize..last as usize + 1))
-    }
+/// The indices, counted from the first vertex in use, and the range of those in use. Exporters
+/// often put every primitive's vertices in one accessor, which must not be read whole for each.
+pub(super) fn corners(
+    source: &Source,
+    indices: Option<Int>,
+    count: usize,
+) -> Result<(Option<Vec<u32>>, Range<usize>)> {
+    let Some(accessor) = indices else { return Ok((None, 0..count)) };
+    let mut corners: Vec<u32> = source.integers_in(accessor, 0..source.count(accessor)?)?;
+    let (first, last) =
+        corners.iter().fold((u32::MAX, 0), |(low, high), &at| (low.min(at), high.max(at)));
+    ensure!((last as usize) < count, "index {last} is out of range for {count} vertices");
+    corners.iter_mut().for_each(|corner| *corner -= first);
+    Ok((Some(corners), first as usize..last as usize + 1))
 }
 
 impl Topology {
@@ -125,12 +124,12 @@ impl Topology {
 }
 
 /// Reads a range of vertices. An absent attribute gives an empty list.
-struct Reader<'a> {
-    source: &'a Source<'a>,
-    attributes: &'a Attributes,
-    range: &'a Range<usize>,
+pub(super) struct Reader<'a> {
+    pub source: &'a Source<'a>,
+    pub attributes: &'a Attributes,
+    pub range: &'a Range<usize>,
     /// How many elements each attribute must have.
-    count: usize,
+    pub count: usize,
 }
 
 impl Reader<'_> {
@@ -145,11 +144,11 @@ impl Reader<'_> {
         read(accessor, self.range.clone()).at(name)
     }
 
-    fn floats<T: Pod>(&self, name: &str) -> Result<Vec<T>> {
+    pub fn floats<T: Pod>(&self, name: &str) -> Result<Vec<T>> {
         self.read(name, |accessor, range| self.source.floats_in(accessor, range))
     }
 
-    fn colors(&self) -> Result<Vec<Vec4>> {
+    pub fn colors(&self) -> Result<Vec<Vec4>> {
         self.read("COLOR_0", |accessor, range| {
             if self.source.document.accessors.find(accessor)?.r#type != Shape::Vec3 {
                 return self.source.floats_in(accessor, range);

@@ -83,11 +83,12 @@ pub(crate) struct Compositor {
 }
 
 impl Compositor {
+    /// `lines` go over the picture as they are, after tone mapping.
     pub fn composite(
         &mut self,
         graph: &mut Graph,
         context: &Context,
-        color: Texture,
+        (color, lines): (Texture, Option<Texture>),
         adapted: Buffer,
         output: Output,
     ) {
@@ -122,6 +123,7 @@ impl Compositor {
             .read("color", color)
             .read("exposure", context.exposure.applied)
             .read("adapted", adapted)
+            .read_if("LINES", "lines", lines)
             .read_if("LUT", "lut", lut);
         match output.storage {
             Some(format) => {

@@ -5,7 +5,7 @@ use glam::UVec2;
 use super::{Context, cleared_buffer, shadows::ShadowMaps};
 use crate::{
     PassId,
-    gpu_scene::LightList,
+    gpu_scene::{Boxes, LightList},
     graph::{Bindings, Buffer, Graph, NodeBuilder},
     shader_types::{shader_constants, shader_struct},
 };
@@ -66,21 +66,30 @@ pub(crate) fn bin(
     lights: &mut LightList,
     shadows: ShadowMaps,
 ) -> Lights {
-    let camera = &context.camera;
     let local_count = (lights.all.len() - lights.sun_count) as u32;
+    let layout = Lighting { sun_count: lights.sun_count as u32, ..in_view(context, local_count) };
+    let list = lights.flush(&shadows.lights, graph);
+    Lights { list, in_view: Grid::fill(graph, context, layout, Binned::Lights(list)), shadows }
+}
+
+/// A grid of the same kind, with decals in place of lights.
+pub(crate) fn bin_decals(graph: &mut Graph, context: &Context, decals: Boxes) -> Grid {
+    Grid::fill(graph, context, in_view(context, decals.count), Binned::Decals(decals.list))
+}
+
+fn in_view(context: &Context, local_count: u32) -> Lighting {
+    let camera = &context.camera;
     let tile_size = camera.size.max_element().div_ceil(32).next_power_of_two().max(16);
     let octaves = LIGHT_SLICES / SLICES_PER_OCTAVE;
-    let layout = Lighting {
+    Lighting {
         tiles: (camera.size + tile_size - 1) / tile_size,
         tile_size,
         summary_words: local_count.div_ceil(32 * 32),
-        sun_count: lights.sun_count as u32,
+        sun_count: 0,
         local_count,
         slices_start: camera.distances.start,
         first_slice: (camera.distances.end - camera.distances.start) / (1 << octaves) as f32,
-    };
-    let list = lights.flush(&shadows.lights, graph);
-    Lights { list, in_view: Grid::fill(graph, context, layout, list), shadows }
+    }
 }
 
 /// A second grid, for rays, which can hit things outside the view.
@@ -89,20 +98,30 @@ pub(crate) fn bin_around_camera(graph: &mut Graph, context: &Context, lights: &L
     let first_slice = reach as f32 / (1 << WORLD_OCTAVES) as f32;
     let layout =
         Lighting { tiles: UVec2::new(32, 16), tile_size: 0, first_slice, ..lights.in_view.layout };
-    Grid::fill(graph, context, layout, lights.list)
+    Grid::fill(graph, context, layout, Binned::Lights(lights.list))
+}
+
+enum Binned {
+    Lights(Buffer),
+    Decals(Buffer),
 }
 
 impl Grid {
-    fn fill(graph: &mut Graph, context: &Context, layout: Lighting, list: Buffer) -> Self {
+    fn fill(graph: &mut Graph, context: &Context, layout: Lighting, binned: Binned) -> Self {
+        let (pass, name, list) = match binned {
+            Binned::Lights(list) => (PassId::LightCull, "lights", list),
+            Binned::Decals(list) => (PassId::Decals, "decals", list),
+        };
         let layout = layout.with_fewer_tiles_if_needed();
         let lighting = graph.buffer_of("lighting", &[layout]);
-        let cells = cleared_buffer(graph, PassId::LightCull, "light grid", layout.grid_words());
+        let cells = cleared_buffer(graph, pass, "light grid", layout.grid_words());
         graph
-            .node(PassId::LightCull, "lights/bin")
+            .node(pass, "lights/bin")
+            .flag("DECALS", pass == PassId::Decals)
             .flag("AROUND_CAMERA", layout.tile_size == 0)
             .with(context)
             .read("lighting", lighting)
-            .read("lights", list)
+            .read(name, list)
             .write("light_grid", cells)
             .dispatch_list(layout.local_count * THREADS_PER_LIGHT);
         Self { layout, lighting, cells }

@@ -160,14 +160,20 @@ impl DrawLists {
 #[derive(Clone, Copy)]
 pub(crate) struct Visibility {
     pub depth: Texture,
-    ids: Texture,
-    draws: Buffer,
+    pub ids: Texture,
+    pub draws: Buffer,
+    /// What decals have made of the surfaces, once they have been projected.
+    pub decal_paint: Option<Texture>,
 }
 
 /// For `shading/visible.wgsl`.
 impl Bindings for Visibility {
     fn bind<'g>(&self, node: NodeBuilder<'g>) -> NodeBuilder<'g> {
-        node.read("ids", self.ids).read("draws", self.draws)
+        node.read("ids", self.ids).read("draws", self.draws).read_if(
+            "DECALS",
+            "decal_paint",
+            self.decal_paint,
+        )
     }
 }
 
@@ -237,7 +243,11 @@ impl Targets {
         };
         let depth = graph.texture("depth", desc(TextureFormat::R32Float));
         let ids = graph.texture("ids", desc(TextureFormat::R32Uint));
-        Self { compute, hardware, resolved: Visibility { depth, ids, draws: lists.draws } }
+        Self {
+            compute,
+            hardware,
+            resolved: Visibility { depth, ids, draws: lists.draws, decal_paint: None },
+        }
     }
 
     fn fill(&self, graph: &mut Graph, context: &Context, pass: PassId, lists: &DrawLists) {

@@ -60,7 +60,7 @@ impl Scene {
         Ok(())
     }
 
-    /// Removes a material that no object uses.
+    /// Removes a material that no object or decal uses.
     pub fn remove_material(&mut self, id: MaterialId) -> Result {
         self.materials.remove(id)?.textures().for_each(|texture| self.textures.release(texture));
         Ok(())

@@ -3,9 +3,11 @@
 mod assets;
 mod camera;
 mod carried;
+mod decal;
 mod environment;
 mod fog;
 mod light;
+mod lines;
 mod material;
 mod nodes;
 mod objects;
@@ -19,9 +21,11 @@ use std::sync::atomic::{AtomicU32, Ordering};
 pub use camera::{Camera, Projection};
 use carried::Cargo;
 pub(crate) use carried::CarriedTable;
+pub use decal::{Decal, DecalId};
 pub use environment::{Environment, EnvironmentSource, Panorama};
 pub use fog::{Fog, FogShape, FogVolume, FogVolumeId, Medium};
 pub use light::{Light, LightKind};
+pub use lines::{Lines, LinesId, Segment};
 pub use material::{AlphaMode, Filter, Material, TextureSlot, UvSet, Wrap};
 pub use nodes::Node;
 use nodes::{Attachment, NodeEntry};
@@ -70,11 +74,14 @@ pub struct Scene {
     /// Holds one at most.
     fog: Table<Fog>,
     pub(crate) fog_volumes: CarriedTable<FogVolume>,
+    pub(crate) decals: CarriedTable<Decal>,
+    pub(crate) lines: CarriedTable<Lines>,
     environment: Environment,
 }
 
-/// Differs after any edit that could show, but for one of the environment.
-pub(crate) type Revision = [Cursor; 7];
+/// Differs after any edit that could show, but for one of the environment, or of lines, which are
+/// drawn after all that accumulates.
+pub(crate) type Revision = [Cursor; 8];
 
 /// How many of each thing a [`Scene`] holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,6 +125,8 @@ impl Scene {
             nodes: Table::new("node", id),
             fog: Table::new("fog", id),
             fog_volumes: Table::new("fog volume", id),
+            decals: Table::new("decal", id),
+            lines: Table::new("set of lines", id),
             environment: Environment::default(),
         }
     }
@@ -177,10 +186,12 @@ impl Scene {
         Ok(())
     }
 
-    /// A box around every visible object in its current pose. This visits each of them.
+    /// A box around every visible object, in its current pose, and line. This visits each of them.
     pub fn bounds(&self) -> Bounds {
         let all = self.placements.iter().filter_map(|(_, placement)| placement.world_bounds());
-        all.fold(Bounds::EMPTY, Bounds::union)
+        let lines =
+            self.shown(&self.lines).map(|(_, lines, world)| lines.item.bounds().transformed(world));
+        all.chain(lines).fold(Bounds::EMPTY, Bounds::union)
     }
 
     pub(crate) fn revision(&self) -> Revision {
@@ -193,6 +204,7 @@ impl Scene {
             lights.cursor(),
             self.fog.cursor(),
             self.fog_volumes.cursor(),
+            self.decals.cursor(),
         ]
     }
 

@@ -4,7 +4,7 @@
 use glam::DAffine3;
 use smallvec::SmallVec;
 
-use super::{FogVolumeId, LightId, NodeId, ObjectId, Scene, SkinId, Transform};
+use super::{DecalId, FogVolumeId, LightId, LinesId, NodeId, ObjectId, Scene, SkinId, Transform};
 use crate::{Error, Result, error::require};
 
 /// A place in a scene's tree, which can carry objects, lights and other nodes.
@@ -37,6 +37,8 @@ pub(super) enum Attachment {
     Object(ObjectId),
     Light(LightId),
     FogVolume(FogVolumeId),
+    Decal(DecalId),
+    Lines(LinesId),
     Joint(SkinId),
 }
 
@@ -128,7 +130,7 @@ impl Scene {
         Ok(())
     }
 
-    /// Removes a node with all the nodes, objects and lights under it, and the skins that they are
+    /// Removes a node with all that is under it, and the skins that they are
     /// joints of. Fails if an object elsewhere uses such a skin.
     pub fn remove_node(&mut self, id: NodeId) -> Result {
         self.nodes.get(id)?;
@@ -153,6 +155,8 @@ impl Scene {
                 Attachment::Object(object) => self.remove_object(object)?,
                 Attachment::Light(light) => self.remove_light(light)?,
                 Attachment::FogVolume(volume) => self.remove_fog_volume(volume)?,
+                Attachment::Decal(decal) => self.remove_decal(decal)?,
+                Attachment::Lines(lines) => self.remove_lines(lines)?,
                 Attachment::Child(_) | Attachment::Joint(_) => {}
             }
         }
@@ -232,6 +236,8 @@ impl Scene {
                         Attachment::Object(object) => self.place(object),
                         Attachment::Light(light) => _ = self.lights.edit(light),
                         Attachment::FogVolume(volume) => _ = self.fog_volumes.edit(volume),
+                        Attachment::Decal(decal) => _ = self.decals.edit(decal),
+                        Attachment::Lines(lines) => _ = self.lines.edit(lines),
                         Attachment::Joint(skin) => {
                             if !std::mem::replace(&mut self.skins.edit_quietly(skin).stale, true) {
                                 skins.push(skin);

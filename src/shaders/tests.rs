@@ -44,6 +44,9 @@ fn scenes() -> [Scene; 2] {
     plain.set_fog(Fog::uniform(0.01)).unwrap();
     let node = rich.add_node(None, Transform::IDENTITY).unwrap();
     rich.add_fog_volume(node, FogVolume::new(FogShape::Box, 1.0)).unwrap();
+    let paint = rich.add_material(Material::default()).unwrap();
+    rich.add_decal(node, Decal::new(paint)).unwrap();
+    rich.add_lines(node, Lines::axes(1.0)).unwrap();
     [plain, rich]
 }
 

@@ -204,9 +204,7 @@ fn what_cannot_be_shown_is_one_warning_of_each_kind() {
     gltf.json["materials"] = json!([{"alphaMode": "BLEND"}, {"alphaMode": "BLEND"}]);
     gltf.json["extensionsUsed"] = json!(["ACME_glitter", "KHR_texture_transform"]);
     let model = gltf.load().unwrap();
-    let [blend, lines, extension] = model.warnings() else { panic!("{:?}", model.warnings()) };
-    assert!(
-        blend.contains("blended") && lines.contains("lines") && extension.contains("ACME_glitter")
-    );
+    let [blend, extension] = model.warnings() else { panic!("{:?}", model.warnings()) };
+    assert!(blend.contains("blended") && extension.contains("ACME_glitter"));
     assert_eq!(gltf.show().0.statistics().triangles, 3);
 }

@@ -12,6 +12,10 @@ fn pixel_ndc(pixel: vec2u) -> vec2f {
     return ndc_from_uv((vec2f(pixel) + 0.5) / camera.view.size);
 }
 
+fn jitter_in_pixels() -> vec2f {
+    return camera.jitter * vec2f(0.5, -0.5) * camera.view.size;
+}
+
 fn distance_from_depth(depth: f32) -> f32 {
     return select(camera.near / max(depth, 1e-20), mix(camera.far, camera.near, depth), is_orthographic());
 }

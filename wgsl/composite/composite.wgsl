@@ -5,6 +5,7 @@
 #import composite/tone_map
 
 @bind var color: texture_2d<f32>;
+@bind var lines: texture_2d<f32>;
 @bind var lut: texture_3d<f32>;
 @bind var<uniform> adapted: ExposureRecord;
 
@@ -27,13 +28,18 @@ fn dithered(encoded: vec3f, pixel: vec2u) -> vec3f {
 
 fn composite(pixel: vec2u) -> vec4f {
     let scene = textureLoad(color, pixel, 0);
-    let alpha = saturate(scene.a);
+    var alpha = saturate(scene.a);
     let light = scene.rgb * (adapted.factor / exposure.factor) / max(alpha, 1e-4);
     var shown = tone_map(grade(light), params.tone_curve);
 #if LUT
     let size = vec3f(textureDimensions(lut));
     let place = saturate((srgb_from_linear(shown) - params.lut_start) * params.lut_scale);
     shown = linear_from_srgb(textureSampleLevel(lut, linear_sampler, (place * (size - 1.0) + 0.5) / size, 0.0).rgb);
+#endif
+#if LINES
+    let line = textureLoad(lines, pixel, 0);
+    alpha = mix(alpha, 1.0, line.a);
+    shown = mix(shown, line.rgb / max(line.a, 1e-6), saturate(line.a / max(alpha, 1e-6)));
 #endif
     let coverage = select(1.0, alpha, params.premultiplies != 0u);
     if params.encoding == ENCODE_LINEAR {

@@ -1,5 +1,6 @@
 // Paints one of the renderer's inner quantities, as light for a plain linear display.
 #import common/random
+#import decals/paint
 #import shading/ambient
 #import shading/direct
 #import shading/visible
@@ -51,7 +52,7 @@ fn paint(pixel: vec2u) -> vec3f {
     }
     let ndc = pixel_ndc(pixel);
     let triangle = visible_triangle(id);
-    let surface = surface_at(triangle, visible_weights(triangle, ndc), direction_to_eye(ndc));
+    let surface = with_decals(surface_at(triangle, visible_weights(triangle, ndc), direction_to_eye(ndc)), pixel);
     let distance = distance_of(surface.position);
     let lobes = lobes_of(surface);
     let ambient = ambient_at(pixel, surface, lobes);

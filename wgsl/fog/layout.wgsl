@@ -28,10 +28,6 @@ fn sight_through(place: vec2f) -> Sight {
 }
 
 // Columns stay where they are when the picture is jittered.
-fn jitter_in_pixels() -> vec2f {
-    return camera.jitter * vec2f(0.5, -0.5) * camera.view.size;
-}
-
 fn column_sight(column: vec2u) -> Sight {
     return sight_through((vec2f(column) + 0.5) * f32(fog_layout.column_width) + jitter_in_pixels());
 }

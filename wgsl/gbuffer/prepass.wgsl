@@ -1,4 +1,5 @@
 // Describes each pixel's surface, its motion, or both, for the screen-space passes.
+#import decals/paint
 #import gbuffer/format
 #import shading/brdf
 #import shading/visible
@@ -66,7 +67,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let position = transform_point(relative_from_local(triangle.instance.pose, camera.view), triangle.corners * weights.at);
 #if SURFACES
     // The compiler drops the parts of the material that are not stored.
-    let surface = surface_at(triangle, weights, to_eye);
+    let surface = with_decals(surface_at(triangle, weights, to_eye), pixel);
     var facing = Facing(surface.normal, surface.face_normal, 1.0, 0.0);
 #if ROUGHNESS
     facing.roughness = surface.roughness;

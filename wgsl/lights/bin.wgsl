@@ -1,11 +1,21 @@
-// A workgroup for each local light marks the cells that its bounding sphere touches.
+// A workgroup for each local light, or each decal, marks the cells that its bounding sphere touches.
 #import common/exposure
 #import common/math
 #import lights/grid
 
 @bind var<storage, read_write> light_grid: array<atomic<u32>>;
 
-fn bounding_sphere(light: LightRecord) -> vec4f {
+#if DECALS
+#import scene/boxes
+
+@bind var<storage> decals: array<DecalRecord>;
+
+fn bounding_sphere(index: u32) -> vec4f {
+    return vec4f(box_center(decals[index].frame), decals[index].frame.radius);
+}
+#else
+fn bounding_sphere(index: u32) -> vec4f {
+    let light = lights[lighting.sun_count + index];
     let reach = light_reach(light, exposure.factor);
     if light.cone_scale == 0.0 {
         return vec4f(light_position(light), reach);
@@ -16,6 +26,7 @@ fn bounding_sphere(light: LightRecord) -> vec4f {
     let sphere = select(vec2f(cosine, sqrt(1.0 - cosine * cosine)), vec2f(narrow), cosine > 0.7072) * reach;
     return vec4f(light_position(light) - light.back * sphere.x, sphere.y);
 }
+#endif
 
 // The cells that a sphere may touch.
 struct Span {
@@ -84,7 +95,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     if index >= lighting.local_count {
         return;
     }
-    let span = span_of(bounding_sphere(lights[lighting.sun_count + index]));
+    let span = span_of(bounding_sphere(index));
     let size = select(span.last - span.first + 1u, vec3u(), span.is_empty);
     for (var i = thread.x % THREADS_PER_LIGHT; i < size.x * size.y * size.z; i += THREADS_PER_LIGHT) {
         let cell = span.first + vec3u(i % size.x, i / size.x % size.y, i / (size.x * size.y));

@@ -1,5 +1,6 @@
 // Lights each pixel of the visibility buffer once.
 #import common/exposure
+#import decals/paint
 #import reflections/share
 #import shading/ambient
 #import shading/direct
@@ -26,7 +27,7 @@ fn shade(pixel: vec2u) -> Shaded {
         return Shaded(vec4f(background(-to_eye), 1.0) * params.background_opacity, vec4f());
     }
     let triangle = visible_triangle(id);
-    let surface = surface_at(triangle, visible_weights(triangle, ndc), to_eye);
+    let surface = with_decals(surface_at(triangle, visible_weights(triangle, ndc), to_eye), pixel);
     let lobes = lobes_of(surface);
     let ambient = ambient_at(pixel, surface, lobes);
     let diffuse = lobes.diffuse * ambient.diffuse;

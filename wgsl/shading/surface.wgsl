@@ -15,6 +15,8 @@ struct Surface {
     to_eye: vec3f,
     // Of the triangle itself, on the side that is seen.
     face_normal: vec3f,
+    // Without the normal texture. It may be left as zero.
+    unmapped_normal: vec3f,
     normal: vec3f,
     base_color: vec3f,
     metallic: f32,
@@ -62,6 +64,15 @@ fn tangent_at(triangle: Triangle, paint: TrianglePaint, weights: vec3f, linear: 
     return vec4f(along_u, sign_not_zero(dot(cross(along_u, normal), along_v)));
 }
 
+// Interpolated and mapped normals can face away from the eye, which no visible surface does.
+fn turned_to_eye(normal: vec3f, to_eye: vec3f) -> vec3f {
+    return normalize(normal + to_eye * max(0.01 - dot(normal, to_eye), 0.0));
+}
+
+fn widened_roughness(alpha: f32, variance: f32) -> f32 {
+    return sqrt(sqrt(saturate(alpha * alpha + min(2.0 * variance, 0.18))));
+}
+
 // Mipmaps shorten a normal where its neighbours disagree, which is their variance (Toksvig 2005).
 fn mapped_variance(material: u32, mapped: vec3f, footprint: Footprint) -> f32 {
     let slot = materials[material].slots[SLOT_NORMAL];
@@ -96,6 +107,7 @@ fn surface_at(triangle: Triangle, weights: Weights, to_eye: vec3f) -> Surface {
     let paint = triangle_paint(instance, triangle.indices);
     let sharpness = camera.texture_sharpness;
     let footprint = footprint_of(paint, Weights(weights.at, weights.dx * sharpness, weights.dy * sharpness));
+    let unmapped_normal = normal;
     if is_textured(material, SLOT_NORMAL) {
         let mapped = sample_slot(material, SLOT_NORMAL, footprint).xyz * 2.0 - 1.0;
         let along = tangent_at(triangle, paint, weights.at, linear, edges, normal);
@@ -105,7 +117,7 @@ fn surface_at(triangle: Triangle, weights: Weights, to_eye: vec3f) -> Surface {
         variance += mapped_variance(material, mapped, footprint);
     }
     // Only a double-sided surface shows its back, but for rounding at a silhouette and for rays.
-    normal *= select(1.0, side, has(instance.flags, INSTANCE_DOUBLE_SIDED) || dot(front, to_eye) < -0.05);
+    let flip = select(1.0, side, has(instance.flags, INSTANCE_DOUBLE_SIDED) || dot(front, to_eye) < -0.05);
 
     let packed = sample_slot(material, SLOT_METALLIC_ROUGHNESS, footprint);
     let alpha = square(materials[material].roughness * packed.g);
@@ -113,11 +125,11 @@ fn surface_at(triangle: Triangle, weights: Weights, to_eye: vec3f) -> Surface {
     surface.position = transform_point(local, triangle.corners * weights.at);
     surface.to_eye = to_eye;
     surface.face_normal = front * side;
-    // Interpolated and mapped normals can face away from the eye, which no visible surface does.
-    surface.normal = normalize(normal + to_eye * max(0.01 - dot(normal, to_eye), 0.0));
+    surface.unmapped_normal = unmapped_normal * flip;
+    surface.normal = turned_to_eye(normal * flip, to_eye);
     surface.base_color = materials[material].base_color.rgb * (paint.colors * weights.at).rgb * sample_slot(material, SLOT_BASE_COLOR, footprint).rgb;
     surface.metallic = materials[material].metallic * packed.b;
-    surface.roughness = sqrt(sqrt(saturate(alpha * alpha + min(2.0 * variance, 0.18))));
+    surface.roughness = widened_roughness(alpha, variance);
     surface.occlusion = mix(1.0, sample_slot(material, SLOT_OCCLUSION, footprint).r, materials[material].occlusion_strength);
     surface.emissive = materials[material].emissive * sample_slot(material, SLOT_EMISSIVE, footprint).rgb;
     return surface;
