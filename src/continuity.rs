@@ -1,8 +1,13 @@
 //! How a frame follows from the ones before it, which tells temporal passes what they can keep.
 
+use std::mem::discriminant;
+
 use glam::UVec2;
 
 use crate::{Camera, Environment, Settings, frame::Request, scene::Revision};
+
+/// A camera that turns by more than this in one frame has been replaced by another.
+const CUT_ANGLE: f32 = std::f32::consts::FRAC_PI_4;
 
 /// All that decides what a picture converges to.
 #[derive(PartialEq)]
@@ -36,18 +41,22 @@ impl Continuity {
             settings: request.settings.clone(),
             size: request.output.desc.size,
         };
-        let age =
-            self.last.take().filter(|_| !request.cut).map_or_else(Age::default, |(last, age)| {
-                Age {
-                    frames: age.frames.wrapping_add(1).max(1),
-                    still_frames: if last == subject {
-                        age.still_frames.saturating_add(1)
-                    } else {
-                        0
-                    },
-                }
-            });
+        let continues = |last: &Subject| !request.cut && !is_cut(&last.camera, &subject.camera);
+        let age = self.last.take().filter(|(last, _)| continues(last)).map_or_else(
+            Age::default,
+            |(last, age)| Age {
+                frames: age.frames.wrapping_add(1).max(1),
+                still_frames: if last == subject { age.still_frames.saturating_add(1) } else { 0 },
+            },
+        );
         self.last = Some((subject, age));
         age
     }
+}
+
+/// A cut that the caller did not announce. One that only moves the camera needs no finding:
+/// reprojection is still right then, and each pixel drops what it can no longer see.
+fn is_cut(last: &Camera, next: &Camera) -> bool {
+    discriminant(&last.projection) != discriminant(&next.projection)
+        || last.rotation.normalize().angle_between(next.rotation.normalize()) > CUT_ANGLE
 }

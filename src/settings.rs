@@ -83,7 +83,7 @@ impl Default for Settings {
             shadows: Shadows::default(),
             taa: true,
             upscale: 1.0,
-            sharpness: 0.5,
+            sharpness: 0.2,
             bloom: true,
             bloom_strength: 0.03,
             ssao: true,

@@ -58,7 +58,7 @@ impl Sampling {
         // A lone first frame has no history to filter it.
         let footprint = match (age.frames, at_rest) {
             (0, _) => 1.0,
-            (_, false) => 0.5 * settings.upscale,
+            (_, false) => 0.4 * settings.upscale,
             (_, true) => 0.25 * settings.upscale,
         };
         Self {

@@ -2,6 +2,7 @@
 //!
 //! `--nocapture` shows the measured errors. Pictures that differ are saved in `target/tmp`.
 
+mod bloom;
 mod coverage;
 mod edits;
 mod environment;
@@ -14,4 +15,5 @@ mod routes;
 mod shadows;
 mod structures;
 mod support;
+mod temporal;
 mod textures;

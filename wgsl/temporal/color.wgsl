@@ -8,19 +8,30 @@ fn brightness(color: vec3f) -> f32 {
     return dot(color, vec3f(0.25, 0.5, 0.25));
 }
 
-// Weighting samples by this keeps one very bright sample from taking over its pixel (Karis 2014).
+// Weighting samples by this keeps a very bright one from taking over its pixel, as in Karis 2014,
+// but leaves the mean of all that a display can show unbiased.
 fn damping(color: vec3f) -> f32 {
-    return KNEE / (KNEE + brightness(color));
+    return KNEE / max(KNEE, brightness(color));
 }
 
-// Damped YCoCg, in which a box fits a pixel's surroundings tightly and distances are about as seen.
+// Compressed YCoCg, in which a box fits a pixel's surroundings tightly and distances are about as seen.
 fn tone_of(color: vec3f) -> vec3f {
-    return vec3f(brightness(color), 0.5 * (color.r - color.b), 0.5 * color.g - 0.25 * (color.r + color.b)) * damping(color);
+    let y = brightness(color);
+    return vec3f(y, 0.5 * (color.r - color.b), color.g - y) * (KNEE / (KNEE + y));
 }
 
 fn color_of(tone: vec3f) -> vec3f {
     let rgb = vec3f(tone.x + tone.y - tone.z, tone.x + tone.z, tone.x - tone.y - tone.z);
     return max(rgb, vec3f()) * KNEE / max(KNEE - tone.x, 1e-5);
+}
+
+// The mean of these over some tones gives their standard deviation.
+fn with_square(tone: vec3f) -> vec4f {
+    return vec4f(tone, dot(tone, tone));
+}
+
+fn deviation_of(mean: vec4f) -> f32 {
+    return sqrt(max(mean.w - dot(mean.xyz, mean.xyz), 0.0));
 }
 
 // Rounds to a half float, up or down by chance. Many GPUs round towards zero when they store, which

@@ -1,8 +1,8 @@
 // Adds this frame's samples to each output pixel's weighted mean of earlier ones.
 #import common/random
+#import temporal/front
 #import temporal/history
 
-@bind var motion: texture_2d<f32>;
 @bind var reactive: texture_2d<f32>;
 @bind var colors: texture_storage_2d<rgba16float, write>;
 @bind var statistics: texture_storage_2d<rgba16float, write>;
@@ -12,30 +12,31 @@
 // resampled, which blurs it a little each time.
 const FRAMES_AT_REST = 256.0;
 const FRAMES_IN_PLACE = 16.0;
-const FRAMES_RESAMPLED = 6.0;
+const FRAMES_RESAMPLED = 4.0;
 
 // What moves by this share of the picture in one frame has jumped, as in a camera cut.
 const JUMP = 0.2;
 
-fn history_in_motion(pixel: vec2u, size: vec2f, samples: Samples, moved: vec3f) -> History {
-    let uv = (vec2f(pixel) + 0.5) / size + moved.xy;
-    if any(uv != saturate(uv)) || length(moved.xy) > JUMP {
+// From 0 to 1: how far between its texels the history is read.
+fn resampling_of(front: Front, size: vec2f) -> f32 {
+    let between = fract(front.motion.xy * size);
+    return saturate(12.0 * dot(between, 1.0 - between));
+}
+
+fn history_in_motion(here: vec2f, size: vec2f, samples: Samples, front: Front, resampling: f32) -> History {
+    let uv = here + front.motion.xy;
+    // Past the centres of the outermost texels, the history would only repeat them.
+    let inside = saturate((0.5 - abs(uv - 0.5)) * size * 2.0);
+    if inside.x * inside.y == 0.0 || length(front.motion.xy) > JUMP {
         return History();
     }
-    let distance = distance_from_depth(samples.front_depth);
-    // Jitter moves the samples along a slanted surface.
-    let slope = 0.5 * (distance_from_depth(samples.back_depth) - distance);
-    let slack = slope + 2.0 * pixel_size_at(distance) + abs(distance * moved.z) * 0.01;
-    let expected = Front(distance * exp2(moved.z), moved.xy);
-    let in_view = share_in_view(uv, expected, min(slack, 0.5 * abs(distance)));
-
-    var history = rectified(history_at(uv), samples);
-    let between = fract(moved.xy * size);
-    let blur = saturate(6.0 * dot(between, 1.0 - between));
-    let frames = mix(FRAMES_IN_PLACE, FRAMES_RESAMPLED, blur);
-    history.weight = min(history.weight, frames * FRAME_WEIGHT * camera.view.size.y / size.y) * in_view;
+    let in_view = share_in_view(front, uv);
+    var history = rectified_history(uv, samples, resampling);
+    let frames = mix(FRAMES_IN_PLACE, FRAMES_RESAMPLED, resampling) / (1.0 + 2.0 * front.drag);
+    // A frame adds less at a lower scale, so the history is longer there, but not in proportion.
+    history.weight = min(history.weight, frames * FRAME_WEIGHT * camera.view.size.y / size.y) * in_view * inside.x * inside.y;
     history.flicker *= in_view;
-    history.softness = mix(history.softness, blur, 0.25);
+    history.softness = mix(history.softness, resampling, 0.25);
     return history;
 }
 
@@ -46,20 +47,24 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         return;
     }
     let size = vec2f(textureDimensions(colors));
-    let samples = gather_samples((vec2f(pixel) + 0.5) / size, size);
-    let moved = textureLoad(motion, samples.front, 0).xyz;
+    let uv = (vec2f(pixel) + 0.5) / size;
+    let at = (uv + camera.jitter * vec2f(0.5, -0.5)) * camera.view.size;
+    let front = front_at(at);
+    let continues = camera.has_history != 0u && params.retention > 0.0;
+    let resampling = resampling_of(front, size) * f32(continues);
+    let samples = gather_samples(at, size, resampling);
 
     var history = History();
-    if camera.has_history != 0u && params.retention > 0.0 {
+    if continues {
 #if AT_REST
         history = history_of(textureLoad(last_colors, pixel, 0), textureLoad(last_statistics, pixel, 0));
         history.weight = min(history.weight, FRAMES_AT_REST * FRAME_WEIGHT);
 #else
-        history = history_in_motion(pixel, size, samples, moved);
+        history = history_in_motion(uv, size, samples, front, resampling);
 #endif
         history.weight *= params.retention;
         if params.reactivity > 0.0 {
-            history.weight *= 1.0 - saturate(params.reactivity * textureLoad(reactive, samples.pixel, 0).x);
+            history.weight *= 1.0 - saturate(params.reactivity * textureLoad(reactive, rendered_pixel(at, vec2i()), 0).x);
         }
     }
 
@@ -83,5 +88,5 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     history.softness *= (1.0 - fresh) * 0.8;
 #endif
     textureStore(statistics, pixel, vec4f(history.weight + samples.weight, unrest, history.flicker, history.softness));
-    textureStore(fronts, pixel, vec4u(bitcast<u32>(distance_from_depth(samples.front_depth)), pack2x16float(moved.xy), 0u, 0u));
+    textureStore(fronts, pixel, pack_front(front));
 }

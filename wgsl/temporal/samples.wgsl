@@ -3,7 +3,6 @@
 #import temporal/color
 
 @bind var color: texture_2d<f32>;
-@bind var depth: texture_2d<f32>;
 
 // The pixel filter is exp(-FALLOFF × distance²), in output pixels. It has the variance of a
 // Blackman-Harris window 3 pixels across, which Cycles calls a width of 1.5.
@@ -20,72 +19,67 @@ struct Samples {
     // Of tones, with alpha last.
     low: vec4f,
     high: vec4f,
-    center: vec3f,
-    deviation: vec3f,
-    // The rendered pixel that the output pixel is in.
-    pixel: vec2i,
-    // The one nearest to the camera. Its motion moves an object's anti-aliased edge along with it.
-    front: vec2i,
-    front_depth: f32,
-    back_depth: f32,
+    // The mean tone under a wide filter, and the standard deviation.
+    broad: vec3f,
+    deviation: f32,
 }
 
-fn catmull_rom(offsets: vec3f) -> vec3f {
-    let x = abs(offsets);
-    return select(((2.5 - 0.5 * x) * x - 4.0) * x + 2.0, (1.5 * x - 2.5) * x * x + 1.0, x < vec3f(1.0));
+// Weights for three samples in a row that are centred at `t` from the middle one, with this
+// variance. On a smooth picture they give what the pixel filter would, wherever the samples fell.
+fn matched_weights(t: f32, variance: f32) -> vec3f {
+    let moment = t * t + variance;
+    return vec3f(0.5 * (moment - t), 1.0 - moment, 0.5 * (moment + t));
 }
 
-fn gather_samples(uv: vec2f, output_size: vec2f) -> Samples {
-    let last = vec2i(camera.view.size) - 1;
-    let at = (uv + camera.jitter * vec2f(0.5, -0.5)) * camera.view.size;
+fn color_around(at: vec2f, step: vec2i) -> vec4f {
+    return finite(textureLoad(color, rendered_pixel(at, step), 0));
+}
+
+fn rendered_pixel(at: vec2f, step: vec2i) -> vec2i {
+    return clamp(vec2i(floor(at)) + step, vec2i(), vec2i(camera.view.size) - 1);
+}
+
+// `at` is the output pixel's centre, in rendered pixels. `haste`, up to 1, is for a history too
+// short to even out where its samples fell: it widens the filter and leans on interpolation.
+fn gather_samples(at: vec2f, output_size: vec2f, haste: f32) -> Samples {
     var samples: Samples;
-    samples.pixel = clamp(vec2i(floor(at)), vec2i(), last);
     samples.low = vec4f(1e9);
     samples.high = vec4f(-1e9);
-    samples.front_depth = -1.0;
-    samples.back_depth = 1.0;
 
-    let offset = vec2f(samples.pixel) + 0.5 - at;
+    let offset = 0.5 - fract(at);
     let across = offset.x + vec3f(-1.0, 0.0, 1.0);
     let down = offset.y + vec3f(-1.0, 0.0, 1.0);
-    let zoom = output_size / camera.view.size;
+    let zoom = mix(output_size / camera.view.size, vec2f(1.0), 0.5 * haste);
     let narrow = mat2x3f(exp(-FALLOFF * square(zoom.x) * across * across), exp(-FALLOFF * square(zoom.y) * down * down));
     let wide = mat2x3f(exp(-0.7 * across * across), exp(-0.7 * down * down));
-    let cubic = mat2x3f(catmull_rom(across), catmull_rom(down));
+    let variance = square(camera.view.size.y / output_size.y) * 0.5 / FALLOFF;
+    let matched = mat2x3f(matched_weights(-offset.x, variance), matched_weights(-offset.y, variance));
 
-    var totals = vec3f();
-    var squares = vec3f();
+    var totals = vec2f();
+    var sums = vec4f();
     for (var y = 0; y < 3; y++) {
         for (var x = 0; x < 3; x++) {
-            let pixel = clamp(samples.pixel + vec2i(x, y) - 1, vec2i(), last);
-            let sample = finite(textureLoad(color, pixel, 0));
+            let sample = color_around(at, vec2i(x, y) - 1);
             let tone = tone_of(sample.rgb);
-            var weights = vec3f(narrow[0][x] * narrow[1][y], wide[0][x] * wide[1][y], cubic[0][x] * cubic[1][y]);
+            var weights = vec3f(narrow[0][x] * narrow[1][y], wide[0][x] * wide[1][y], matched[0][x] * matched[1][y]);
             samples.weight += weights.x;
 #if !AT_REST
             weights.x *= damping(sample.rgb);
 #endif
-            totals += weights;
+            totals += weights.xy;
             samples.mean += sample * weights.x;
-            samples.center += tone * weights.y;
-            squares += tone * tone * weights.y;
-            samples.interpolated += vec4f(tone, sample.a) * weights.z;
+            sums += with_square(tone) * weights.y;
+            samples.interpolated += sample * weights.z;
             samples.low = min(samples.low, vec4f(tone, sample.a));
             samples.high = max(samples.high, vec4f(tone, sample.a));
-
-            let sample_depth = textureLoad(depth, pixel, 0).x;
-            // Among equals, as in the sky, the middle one wins.
-            if sample_depth > samples.front_depth || (sample_depth == samples.front_depth && x == 1 && y == 1) {
-                samples.front = pixel;
-                samples.front_depth = sample_depth;
-            }
-            samples.back_depth = min(samples.back_depth, sample_depth);
         }
     }
     samples.mean /= max(totals.x, 1e-30);
-    samples.center /= totals.y;
-    samples.deviation = sqrt(max(squares / totals.y - samples.center * samples.center, vec3f()));
-    let unringed = clamp(samples.interpolated / totals.z, samples.low, samples.high);
-    samples.interpolated = vec4f(color_of(unringed.xyz), unringed.a);
+    samples.broad = sums.xyz / totals.y;
+    samples.deviation = deviation_of(sums / totals.y);
+    // Negative weights would ring around a highlight, so there the plain mean has to do.
+    let glare = saturate(4.0 * samples.high.x / KNEE - 2.0);
+    samples.interpolated = mix(max(samples.interpolated, 0.5 * samples.mean), samples.mean, glare);
+    samples.mean = mix(samples.mean, samples.interpolated, haste);
     return samples;
 }

@@ -30,7 +30,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         return;
     }
     var color = textureLoad(colors, thread.xy, 0);
-    let amount = 2.0 * params.sharpness * textureLoad(statistics, thread.xy, 0).w;
+    let amount = params.sharpness * textureLoad(statistics, thread.xy, 0).w;
     if amount > 0.01 {
         color = sharpen(vec2i(thread.xy), color, amount);
     }
