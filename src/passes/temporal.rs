@@ -129,7 +129,8 @@ pub(crate) fn resolve(graph: &mut Graph, context: &Context, samples: Samples) ->
         .write("statistics", statistics.current)
         .write("fronts", fronts.current)
         .dispatch(sampling.output_size);
-    if settings.sharpness == 0.0 {
+    // By the end of the ramp, nothing of a resampled history is left to sharpen.
+    if settings.sharpness == 0.0 || (sampling.rest.is_some() && ramp.is_none()) {
         return colors.current;
     }
     let sharpened = graph.texture("sharpened", desc(TextureFormat::Rgba16Float));

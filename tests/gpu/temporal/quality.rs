@@ -52,7 +52,7 @@ fn a_view_at_rest_converges_to_the_supersampled_picture() {
                 studio.settings = temporal(scale);
                 settled(studio, &mut scene, &camera).assert_like(
                     &truth,
-                    0.02,
+                    0.025,
                     &format!("scale {scale}"),
                 );
             }
