@@ -76,7 +76,7 @@ fn nodes(capabilities: &Capabilities) -> Vec<Node> {
         for settings in &settings() {
             let mut planner = Planner::default();
             for format in [Rgba8Unorm, Bgra8UnormSrgb, Rgba16Float, Rgba32Float] {
-                let output = Output::new(UVec2::splat(4), format, TextureUsages::all()).unwrap();
+                let output = Output::new(UVec2::splat(64), format, TextureUsages::all()).unwrap();
                 // The last frame moves.
                 let camera =
                     &Camera::looking_at([f64::from(format == Rgba32Float), 2.0, 8.0], [0.0; 3]);

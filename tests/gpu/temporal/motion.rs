@@ -93,7 +93,7 @@ fn four_frames_after_an_object_has_passed_no_trail_is_left() {
             let [red, green] = [[0.9, 0.1, 0.1], [0.1, 0.9, 0.1]].map(|color| {
                 let id = world.scene.node_objects(cube).unwrap().next().unwrap();
                 let material = world.scene.add_material(glowing(color)).unwrap();
-                let object = Object { material, ..world.scene.object(id).unwrap().clone() };
+                let object = Object { material, ..*world.scene.object(id).unwrap() };
                 world.scene.set_object(id, object).unwrap();
                 film(studio, &mut world.scene, 16, |scene, frame| {
                     scene
