@@ -29,6 +29,7 @@ pub fn watched(test: impl FnOnce()) {
     let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
     SET_UP.call_once(|| {
         log::set_logger(&WarningLog).unwrap();
+        log::set_max_level(log::LevelFilter::Warn);
         // wgpu turns synchronisation validation on, but without the second it ignores what shaders
         // read and write.
         for switch in ["WGPU_VALIDATION", "VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC"] {
@@ -37,7 +38,6 @@ pub fn watched(test: impl FnOnce()) {
         }
     });
     WARNINGS.lock().unwrap().clear();
-    log::set_max_level(log::LevelFilter::Warn);
     test();
     let warnings = std::mem::take(&mut *WARNINGS.lock().unwrap());
     assert!(warnings.is_empty(), "{} warnings, the first of them: {}", warnings.len(), warnings[0]);
@@ -45,9 +45,10 @@ pub fn watched(test: impl FnOnce()) {
 
 /// For finding an adapter, as the loader warns about drivers and layers that no test uses.
 pub fn unwatched<T>(work: impl FnOnce() -> T) -> T {
-    log::set_max_level(log::LevelFilter::Off);
+    // The log stays on: a new instance subscribes only to the levels that are on at that moment.
+    let earlier = WARNINGS.lock().unwrap().len();
     let result = work();
-    log::set_max_level(log::LevelFilter::Warn);
+    WARNINGS.lock().unwrap().truncate(earlier);
     result
 }
 
