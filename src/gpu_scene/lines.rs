@@ -49,11 +49,14 @@ pub(crate) struct LineBuffers {
     pub changed: bool,
 }
 
+/// Segments, and where they are in the heap.
+type Uploaded = (Arc<[Segment]>, Range<u32>);
+
 #[derive(Default)]
 pub(super) struct LineSets {
     cursor: Cursor,
     heap: Heap<SegmentRecord>,
-    uploaded: Vec<Option<(Arc<[Segment]>, Range<u32>)>>,
+    uploaded: Vec<Option<Uploaded>>,
     sets: Records<LineSet>,
     set_count: u32,
     segment_count: u32,

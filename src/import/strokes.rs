@@ -46,7 +46,7 @@ pub(super) fn read(
         let base = material.base_color * colors.get(vertex).copied().unwrap_or(Vec4::ONE);
         let alpha = match material.alpha_mode {
             AlphaMode::Mask { cutoff } => f32::from(base.w >= cutoff),
-            other if other == AlphaMode::Opaque => 1.0,
+            AlphaMode::Opaque => 1.0,
             _ => base.w,
         };
         (base.truncate() + material.emissive).extend(alpha)
