@@ -44,10 +44,10 @@ pub(super) fn read(
     };
     let color = |vertex: usize| {
         let base = material.base_color * colors.get(vertex).copied().unwrap_or(Vec4::ONE);
-        let alpha = match material.alpha_mode {
-            AlphaMode::Mask { cutoff } => f32::from(base.w >= cutoff),
-            AlphaMode::Opaque => 1.0,
-            _ => base.w,
+        let alpha = match material.alpha_mode.cutoff() {
+            Some(cutoff) => f32::from(base.w >= cutoff),
+            None if material.alpha_mode == AlphaMode::Opaque => 1.0,
+            None => base.w,
         };
         (base.truncate() + material.emissive).extend(alpha)
     };
