@@ -22,6 +22,7 @@ use crate::{
         shading::{self, Illumination, LitColor},
         shadows::Shadows,
         temporal::{self, Samples},
+        transparent::{Setting, Transparency},
     },
     settings::Exposure,
 };
@@ -59,6 +60,7 @@ pub(crate) struct Planner {
     reflector: Reflector,
     froxels: Froxels,
     lines: LineLayer,
+    pub transparency: Transparency,
     compositor: Compositor,
     adapting: bool,
 }
@@ -104,6 +106,8 @@ impl Planner {
             reflections.add(graph, context, surfaces, &illumination, shaded, [depth, color]);
         let fog = self.froxels.fill(graph, context, &illumination, depth);
         let color = fog.apply(graph, context, [depth, color]);
+        let layers =
+            self.transparency.gather(graph, context, request, depth, self.main_view.pyramid());
 
         let lines = self.lines.draw(graph, context, request.camera, depth);
 
@@ -115,8 +119,15 @@ impl Planner {
             exposure::adapt(graph, context, color, request.seconds);
             self.compositor.composite(graph, context, (view, lines), exposure.applied, output);
         } else {
-            let motion = motion.unwrap_or(gbuffer.motion);
-            let color = temporal::resolve(graph, context, Samples { motion, ..samples });
+            let samples = Samples { motion: motion.unwrap_or(gbuffer.motion), ..samples };
+            let setting = Setting {
+                illumination: &illumination,
+                fog: &fog,
+                reflections: &reflections,
+                surfaces,
+            };
+            let samples = layers.map_or(samples, |it| it.draw(graph, context, &setting, samples));
+            let color = temporal::resolve(graph, context, samples);
             let adapted = exposure::adapt(graph, context, color, request.seconds);
             let color = bloom::spread(graph, context, color, adapted);
             self.compositor.composite(graph, context, (color, lines), adapted, output);

@@ -132,6 +132,7 @@ impl Renderer {
         output: Output,
         target: &wgpu::Texture,
     ) -> Result<FrameReport> {
+        self.planner.transparency.make_room(self.executor.take_pooled_fragments());
         let plan = self.planner.plan(&Request {
             scene,
             camera,

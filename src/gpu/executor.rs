@@ -77,6 +77,11 @@ impl Executor {
         Err(Error::DeviceLimit { what, needed: needed.into(), limit: limit.into() })
     }
 
+    /// The most see-through fragments that the frames read since the last call had to pool.
+    pub fn take_pooled_fragments(&mut self) -> u32 {
+        std::mem::take(&mut self.feedback.pooled_fragments)
+    }
+
     pub fn structure_stats(&self) -> Option<StructureStats> {
         self.rays.stats()
     }

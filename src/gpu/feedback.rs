@@ -36,7 +36,7 @@ impl Recorder {
     fn new(device: &wgpu::Device) -> Self {
         let label = Some("feedback");
         let buffer = |usage| {
-            let size = OVERFLOW_OFFSET + 8;
+            let size = OVERFLOW_OFFSET + 12;
             device.create_buffer(&wgpu::BufferDescriptor {
                 label,
                 size,
@@ -82,7 +82,7 @@ impl Recorder {
         }
         self.watches_overflow = overflow.is_some();
         if let Some(overflow) = overflow {
-            encoder.copy_buffer_to_buffer(overflow, 0, &self.readable, OVERFLOW_OFFSET, 8);
+            encoder.copy_buffer_to_buffer(overflow, 0, &self.readable, OVERFLOW_OFFSET, 12);
         }
         self.mapped = Arc::default();
         let mapped = self.mapped.clone();
@@ -99,6 +99,8 @@ pub(super) struct Feedback {
     pub times: Vec<PassTime>,
     /// The length that a work list should have had, and the length that it had.
     pub overflow: Option<[u32; 2]>,
+    /// The most that a frame has needed, since this was last taken.
+    pub pooled_fragments: u32,
 }
 
 impl Feedback {
@@ -112,9 +114,10 @@ impl Feedback {
         while let Some(mut recorder) = self.in_flight.pop_front_if(|it| it.mapped.get().is_some()) {
             let Ok(bytes) = recorder.readable.get_mapped_range(..) else { continue };
             let (stamps, overflow) = bytes.split_at(OVERFLOW_OFFSET as usize);
-            let overflow: [u32; 2] = bytemuck::pod_read_unaligned(overflow);
-            if recorder.watches_overflow && overflow[0] > 0 {
-                self.overflow = Some(overflow);
+            let [needed, had, fragments]: [u32; 3] = bytemuck::pod_read_unaligned(overflow);
+            if recorder.watches_overflow {
+                self.overflow = (needed > 0).then_some([needed, had]).or(self.overflow);
+                self.pooled_fragments = self.pooled_fragments.max(fragments);
             }
             self.times.clear();
             for (pass, pair) in recorder.spans.drain(..).zip(stamps.chunks(16)) {

@@ -22,6 +22,7 @@ shader_constants! { INSTANCE_CONSTANTS;
     CLUSTERS_PER_JOB = 8;
     /// The fixed-function rasteriser needs a pipeline for each of: one-sided, two-sided, masked.
     BINS = 3;
+    /// In the visibility buffer, unlike one that is `INSTANCE_SEE_THROUGH`.
     INSTANCE_SHOWN = 1;
     INSTANCE_CASTS_SHADOWS = 1 << 1;
     INSTANCE_MIRRORED = 1 << 2;
@@ -39,8 +40,9 @@ shader_constants! { INSTANCE_CONSTANTS;
     INSTANCE_NEW = 1 << 11;
     /// Two bits.
     INSTANCE_BIN_SHIFT = 12;
+    INSTANCE_SEE_THROUGH = 1 << 14;
     /// From here up is the number of a posed object.
-    INSTANCE_POSE_SHIFT = 14;
+    INSTANCE_POSE_SHIFT = 15;
 }
 
 /// Changes beyond this many are merged, which can only cause more shadows to be drawn again.
@@ -85,6 +87,10 @@ pub(crate) struct Workload {
     pub instance_slots: u32,
     pub jobs: u64,
     pub clusters: [u64; BINS as usize],
+    /// Those of the masked clusters that are blended or glass.
+    pub see_through_clusters: u64,
+    /// Those of them that are glass.
+    pub glass_clusters: u64,
 }
 
 impl Workload {
@@ -94,7 +100,7 @@ impl Workload {
 }
 
 fn bin(material: &Material) -> u32 {
-    if material.alpha_mode.cutoff().is_some() { 2 } else { material.double_sided.into() }
+    if material.has_holes() { 2 } else { material.double_sided.into() }
 }
 
 /// What a slot adds to the totals.
@@ -105,6 +111,8 @@ struct Share {
     clusters: u32,
     bin: u8,
     casts_shadows: bool,
+    see_through: bool,
+    transmits: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -178,8 +186,14 @@ impl Instances {
 
     fn count(&mut self, share: Option<Share>, bounds: Bounds, apply: fn(u64, u64) -> u64) {
         let Some(share) = share else { return };
-        let clusters = &mut self.workload.clusters[usize::from(share.bin)];
-        *clusters = apply(*clusters, share.clusters.into());
+        let totals = [
+            (&mut self.workload.clusters[usize::from(share.bin)], true),
+            (&mut self.workload.see_through_clusters, share.see_through),
+            (&mut self.workload.glass_clusters, share.transmits),
+        ];
+        for (total, counts) in totals {
+            *total = apply(*total, u64::from(share.clusters) * u64::from(counts));
+        }
         self.workload.jobs = apply(self.workload.jobs, share.jobs.into());
         match self.disturbances.get_mut(MAX_DISTURBANCES - 1) {
             _ if !share.casts_shadows => {}
@@ -191,12 +205,15 @@ impl Instances {
 
 fn share(scene: &Scene, placement: &Placement) -> Share {
     let geometry = scene.meshes[placement.mesh].geometry();
+    let material = &scene.materials[placement.material];
     Share {
         object: placement.object,
         jobs: (geometry.clusters.len() as u32).div_ceil(CLUSTERS_PER_JOB),
         // No choice of detail has more clusters than full detail has.
         clusters: geometry.levels[0].end_cluster,
-        bin: bin(&scene.materials[placement.material]) as u8,
+        bin: bin(material) as u8,
+        see_through: material.is_see_through(),
+        transmits: material.transmits(),
         casts_shadows: placement.casts_shadows,
     }
 }
@@ -218,11 +235,12 @@ fn record(
     // Relative to the largest scale, so that it neither overflows nor vanishes.
     let volume = (world.matrix3 / scale).determinant();
     let flags = [
-        (INSTANCE_SHOWN, true),
+        (INSTANCE_SHOWN, !material.is_see_through()),
+        (INSTANCE_SEE_THROUGH, material.is_see_through()),
         (INSTANCE_CASTS_SHADOWS, placement.casts_shadows),
         (INSTANCE_MIRRORED, (volume < 0.0) != posed.is_some_and(|(posed, _)| posed.mirrored)),
-        (INSTANCE_DOUBLE_SIDED, material.double_sided),
-        (INSTANCE_MASKED, material.alpha_mode.cutoff().is_some()),
+        (INSTANCE_DOUBLE_SIDED, material.shows_back_faces()),
+        (INSTANCE_MASKED, material.has_holes()),
         (INSTANCE_HAS_NORMALS, geometry.has_normals),
         (INSTANCE_HAS_TANGENTS, geometry.has_tangents),
         (INSTANCE_HAS_SECOND_UVS, geometry.has_second_uvs),

@@ -4,9 +4,9 @@ use glam::{Vec3, Vec4};
 
 use super::{records::Records, texture_pages::TexturePages};
 use crate::{
-    Filter, Material, Scene, TextureSlot, UvSet, Wrap,
+    AlphaMode, Filter, Material, Scene, TextureSlot, UvSet, Wrap,
     graph::{Buffer, Graph},
-    scene::Cursor,
+    scene::{Cursor, extinction},
     shader_types::{shader_constants, shader_struct},
 };
 
@@ -16,6 +16,8 @@ shader_constants! { MATERIAL_CONSTANTS;
     SLOT_NORMAL = 2;
     SLOT_OCCLUSION = 3;
     SLOT_EMISSIVE = 4;
+    SLOT_TRANSMISSION = 5;
+    SLOT_THICKNESS = 6;
     SAMPLE_PAGE_MASK = 0xf;
     SAMPLE_SECOND_UVS = 1 << 4;
     SAMPLE_NEAREST = 1 << 5;
@@ -38,6 +40,7 @@ shader_struct! {
     pub(crate) struct MaterialRecord {
         base_color: Vec4,
         emissive: Vec3,
+        /// Negative if it is blended.
         alpha_cutoff: f32,
         metallic: f32,
         roughness: f32,
@@ -45,8 +48,12 @@ shader_struct! {
         occlusion_strength: f32,
         /// A bit for each slot that has a texture.
         textured: u32,
-        pad: [u32; 3],
-        slots: [SlotRecord; 5],
+        ior: f32,
+        transmission: f32,
+        thickness: f32,
+        extinction: Vec3,
+        pad: u32,
+        slots: [SlotRecord; 7],
     }
 }
 
@@ -81,13 +88,20 @@ fn record(scene: &Scene, material: &Material, pages: &TexturePages) -> MaterialR
     MaterialRecord {
         base_color: material.base_color.clamp(Vec4::ZERO, Vec4::ONE),
         emissive: material.emissive.max(Vec3::ZERO),
-        alpha_cutoff: material.alpha_mode.cutoff().unwrap_or(0.0),
+        alpha_cutoff: match material.alpha_mode {
+            AlphaMode::Blend => -1.0,
+            mode => mode.cutoff().unwrap_or(0.0).max(0.0),
+        },
         metallic: material.metallic.clamp(0.0, 1.0),
         roughness: material.roughness.clamp(0.0, 1.0),
         normal_scale: material.normal_scale,
         occlusion_strength: material.occlusion_strength.clamp(0.0, 1.0),
         textured: (0..).zip(slots).map(|(bit, slot)| u32::from(slot.is_some()) << bit).sum(),
-        pad: [0; 3],
+        ior: material.ior.min(1e6),
+        transmission: material.transmission.clamp(0.0, 1.0),
+        thickness: material.thickness.max(0.0),
+        extinction: extinction(material.attenuation_color, material.attenuation_distance),
+        pad: 0,
         slots: slots
             .map(|slot| slot.map(|slot| slot_record(scene, slot, pages)).unwrap_or_default()),
     }

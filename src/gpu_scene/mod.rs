@@ -19,7 +19,8 @@ pub(crate) use boxes::Boxes;
 pub(crate) use extent::Surroundings;
 pub(crate) use fog::MediumRecord;
 pub(crate) use instances::{
-    BINS, CLUSTERS_PER_JOB, INSTANCE_CASTS_SHADOWS, INSTANCE_SHOWN, Workload, split_position,
+    BINS, CLUSTERS_PER_JOB, INSTANCE_CASTS_SHADOWS, INSTANCE_SEE_THROUGH, INSTANCE_SHOWN, Workload,
+    split_position,
 };
 pub(crate) use lights::{LightList, PlacedLight};
 pub(crate) use ray_geometry::RayGeometries;

@@ -45,15 +45,26 @@ pub(crate) struct Graph {
     pub nodes: Vec<Node>,
     /// The `params` of all nodes.
     pub params: Vec<u8>,
-    /// Two words: how long a work list that was too short should have been, and how long it was.
+    /// Three words: how long a work list that was too short should have been, how long it was, and
+    /// how many see-through fragments asked for a place in their pool.
     pub overflow: Option<Buffer>,
     pub structures: Option<StructureUpdate>,
     before: Legacy,
+    /// The pass that `within` gives all nodes to.
+    host: Option<PassId>,
 }
 
 impl Graph {
     pub fn after(before: Legacy) -> Self {
         Self { before, ..Self::default() }
+    }
+
+    /// Runs other passes' work a second time, as part of `pass` and with histories of its own.
+    pub fn within<T>(&mut self, pass: PassId, plan: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.host.replace(pass);
+        let result = plan(self);
+        self.host = outer;
+        result
     }
 
     /// Room for `count` items, undefined until written.
@@ -76,7 +87,7 @@ impl Graph {
     pub fn overflow(&mut self) -> Buffer {
         let buffer = self
             .overflow
-            .unwrap_or_else(|| self.add_buffer::<u32>(("overflow", 0), Lifetime::Kept, 2, true));
+            .unwrap_or_else(|| self.add_buffer::<u32>(("overflow", 0), Lifetime::Kept, 3, true));
         *self.overflow.insert(buffer)
     }
 
@@ -211,7 +222,8 @@ impl Graph {
     }
 
     fn turns(&self) -> [u32; 2] {
-        [!self.before.frames & 1, self.before.frames & 1]
+        let first = self.host.map_or(0, |pass| 2 + 2 * pass as u32);
+        [!self.before.frames & 1, self.before.frames & 1].map(|turn| first + turn)
     }
 
     fn next_key(&self, name: &'static str) -> Key {

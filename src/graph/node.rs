@@ -95,6 +95,7 @@ pub(crate) struct NodeBuilder<'g> {
 impl Graph {
     /// Starts a node that runs `wgsl/<module>.wgsl`.
     pub fn node(&mut self, pass: PassId, module: &'static str) -> NodeBuilder<'_> {
+        let pass = self.host.unwrap_or(pass);
         let shader = Variant { module, flags: SmallVec::new(), params: None };
         let (bindings, work) = (Vec::with_capacity(32), Work::Dispatch(UVec3::ZERO));
         NodeBuilder { graph: self, node: Node { pass, shader, bindings, params_offset: 0, work } }

@@ -44,6 +44,7 @@ pub(super) struct VertexNeeds {
 impl ModelMaterial {
     pub fn read(source: &Source, material: &schema::Material) -> Result<Self> {
         let pbr = &material.pbr_metallic_roughness;
+        let schema::MaterialExtensions { transmission, volume, .. } = &material.extensions;
         let (srgb, linear) = (ColorSpace::Srgb, ColorSpace::Linear);
         let uses: [(_, _, SlotField); _] = [
             (&pbr.base_color_texture, srgb, |m| &mut m.base_color_texture),
@@ -51,6 +52,8 @@ impl ModelMaterial {
             (&pbr.metallic_roughness_texture, linear, |m| &mut m.metallic_roughness_texture),
             (&material.emissive_texture, srgb, |m| &mut m.emissive_texture),
             (&material.occlusion_texture, linear, |m| &mut m.occlusion_texture),
+            (&transmission.transmission_texture, linear, |m| &mut m.transmission_texture),
+            (&volume.thickness_texture, linear, |m| &mut m.thickness_texture),
         ];
         let uses =
             uses.iter().filter_map(|(used, space, field)| Some((used.as_ref()?, *space, *field)));
@@ -67,7 +70,7 @@ impl ModelMaterial {
         }
         let tangents = material.normal_texture.as_ref().map(uv_set);
         let needs = VertexNeeds { tex_coords, tangents };
-        Ok(Self { factors: factors(source, material)?, slots, needs })
+        Ok(Self { factors: factors(material)?, slots, needs })
     }
 
     pub fn pictures(&self) -> impl Iterator<Item = Picture> {
@@ -84,11 +87,12 @@ impl ModelMaterial {
     }
 }
 
-fn factors(source: &Source, material: &schema::Material) -> Result<Material> {
+fn factors(material: &schema::Material) -> Result<Material> {
     let pbr = &material.pbr_metallic_roughness;
     let strength = material.extensions.emission.emissive_strength.unwrap_or(1.0);
     let (normal, occlusion) =
         (material.normal_texture.as_ref(), material.occlusion_texture.as_ref());
+    let schema::MaterialExtensions { refraction, transmission, volume, .. } = &material.extensions;
     let material = Material {
         base_color: pbr.base_color_factor.map_or(Vec4::ONE, Vec4::from),
         metallic: pbr.metallic_factor.unwrap_or(1.0),
@@ -96,15 +100,19 @@ fn factors(source: &Source, material: &schema::Material) -> Result<Material> {
         normal_scale: normal.and_then(|used| used.scale).unwrap_or(1.0),
         occlusion_strength: occlusion.and_then(|used| used.strength).unwrap_or(1.0),
         emissive: Vec3::from(material.emissive_factor) * strength,
+        // In the file, 0 stands for an infinite index.
+        ior: refraction.ior.map_or(1.5, |ior| if ior == 0.0 { f32::MAX } else { ior.max(1.0) }),
+        transmission: transmission.transmission_factor,
+        thickness: volume.thickness_factor,
+        attenuation_color: volume.attenuation_color.map_or(Vec3::ONE, Vec3::from),
+        attenuation_distance: (volume.attenuation_distance.filter(|&distance| distance > 0.0))
+            .unwrap_or(f32::INFINITY),
         alpha_mode: match material.alpha_mode {
             schema::AlphaMode::Opaque => AlphaMode::Opaque,
             schema::AlphaMode::Mask => {
                 AlphaMode::Mask { cutoff: material.alpha_cutoff.unwrap_or(0.5) }
             }
-            schema::AlphaMode::Blend => {
-                source.warn("blended materials are drawn as masks with a cutoff of 0.5");
-                AlphaMode::Mask { cutoff: 0.5 }
-            }
+            schema::AlphaMode::Blend => AlphaMode::Blend,
         },
         double_sided: material.double_sided,
         ..Material::default()

@@ -11,6 +11,9 @@ pub(super) const EXTENSIONS: &[&str] = &[
     "EXT_mesh_gpu_instancing",
     "KHR_lights_punctual",
     "KHR_materials_emissive_strength",
+    "KHR_materials_ior",
+    "KHR_materials_transmission",
+    "KHR_materials_volume",
     "KHR_mesh_quantization",
     "KHR_node_visibility",
     "KHR_texture_transform",
@@ -219,6 +222,22 @@ objects! {
     #[derive(Default)]
     MaterialExtensions {
         #[serde(default, rename = "KHR_materials_emissive_strength")] emission: Emission,
+        #[serde(default, rename = "KHR_materials_ior")] refraction: Refraction,
+        #[serde(default, rename = "KHR_materials_transmission")] transmission: Transmission,
+        #[serde(default, rename = "KHR_materials_volume")] volume: Volume,
+    }
+    #[derive(Default)]
+    Refraction { ior: Option<f32> }
+    #[derive(Default)]
+    #[serde(default)]
+    Transmission { transmission_factor: f32, transmission_texture: Option<TextureUse> }
+    #[derive(Default)]
+    #[serde(default)]
+    Volume {
+        thickness_factor: f32,
+        thickness_texture: Option<TextureUse>,
+        attenuation_color: Option<[f32; 3]>,
+        attenuation_distance: Option<f32>,
     }
     #[derive(Default)]
     Emission { emissive_strength: Option<f32> }

@@ -2,10 +2,12 @@
 
 use glam::UVec4;
 
-use super::{Context, raster::Rasterizer, view::RasterView};
+use super::{Context, raster::Rasterizer, transparent::Fragments, view::RasterView};
 use crate::{
     PassId,
-    gpu_scene::{BINS, CLUSTERS_PER_JOB, INSTANCE_CASTS_SHADOWS, INSTANCE_SHOWN},
+    gpu_scene::{
+        BINS, CLUSTERS_PER_JOB, INSTANCE_CASTS_SHADOWS, INSTANCE_SEE_THROUGH, INSTANCE_SHOWN,
+    },
     graph::{Bindings, Buffer, Graph, NodeBuilder},
     mesh::geometry::MAX_CLUSTER_TRIANGLES,
     shader_types::{shader_constants, shader_struct},
@@ -69,6 +71,8 @@ shader_struct! {
 pub(super) enum Purpose {
     Camera,
     Shadow,
+    /// Listing the blended surfaces and the glass that the camera sees.
+    SeeThrough(Fragments),
 }
 
 /// The clusters to draw in some views. The lists have room for the worst case, all that the scene
@@ -78,6 +82,8 @@ pub(super) struct DrawLists {
     pub purpose: Purpose,
     pub route: Rasterizer,
     pub params: ListParams,
+    /// The most that each bin can have.
+    pub clusters: [u64; BINS as usize],
     pub draws: Buffer,
     pub tallies: Buffer,
     pub views: Buffer,
@@ -110,9 +116,18 @@ impl DrawLists {
         route: Rasterizer,
         views: &[RasterView],
     ) -> Self {
-        let workload = context.scene.workload;
-        // The camera's second view is the last frame's, and is not drawn.
-        let view_count = if purpose == Purpose::Camera { 1 } else { views.len() as u64 };
+        let mut workload = context.scene.workload;
+        // The camera's list is needed until its pixels are shaded; all others are drawn at once.
+        let (name, required_flag) = match purpose {
+            Purpose::Camera => ("visible clusters", INSTANCE_SHOWN),
+            Purpose::Shadow => ("shadow casters", INSTANCE_CASTS_SHADOWS),
+            Purpose::SeeThrough(_) => {
+                workload.clusters = [0, 0, workload.see_through_clusters];
+                ("see-through clusters", INSTANCE_SEE_THROUGH)
+            }
+        };
+        // The camera's second view is that of the depth pyramid, and is not drawn.
+        let view_count = if purpose == Purpose::Shadow { views.len() as u64 } else { 1 };
         let room = (context.capabilities.max_buffer_size / size_of::<DrawnCluster>() as u64)
             .min(MAX_DRAWS);
         let worst = workload.clusters.iter().sum::<u64>() * view_count * route.count();
@@ -128,17 +143,12 @@ impl DrawLists {
             job_capacity: job_capacity as u32,
             instance_count: workload.instance_slots,
             view_count: view_count as u32,
-            required_flag: if purpose == Purpose::Camera {
-                INSTANCE_SHOWN
-            } else {
-                INSTANCE_CASTS_SHADOWS
-            },
+            required_flag,
             ..Default::default()
         };
         let draw_count = u64::from(per_rasterizer) * route.count();
-        // The camera's list is needed until its pixels are shaded; all others are drawn at once.
-        let name = if purpose == Purpose::Camera { "visible clusters" } else { "shadow casters" };
         Self {
+            clusters: workload.clusters,
             purpose,
             route,
             params,
@@ -221,8 +231,11 @@ impl Bindings for Option<Occlusion> {
 /// For the rasterisers.
 impl Bindings for DrawLists {
     fn bind<'g>(&self, node: NodeBuilder<'g>) -> NodeBuilder<'g> {
-        node.flag("SHADOW", self.purpose == Purpose::Shadow)
-            .read("views", self.views)
-            .read("draws", self.draws)
+        let node = node.read("views", self.views).read("draws", self.draws);
+        match &self.purpose {
+            Purpose::Camera => node,
+            Purpose::Shadow => node.flag("SHADOW", true),
+            Purpose::SeeThrough(fragments) => fragments.for_writing(node.flag("SEE_THROUGH", true)),
+        }
     }
 }

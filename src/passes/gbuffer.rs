@@ -19,8 +19,8 @@ shader_struct! {
 #[derive(Clone, Copy)]
 pub(crate) struct Surfaces {
     pub distances: History,
-    facings: History,
-    motion: Texture,
+    pub facings: History,
+    pub motion: Texture,
 }
 
 /// Each part is there if a pass that is switched on needs it.

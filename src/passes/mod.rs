@@ -19,6 +19,7 @@ pub(crate) mod reflections;
 pub(crate) mod shading;
 pub(crate) mod shadows;
 pub(crate) mod temporal;
+pub(crate) mod transparent;
 pub(crate) mod view;
 
 use glam::UVec4;
@@ -44,6 +45,8 @@ pub(crate) const STRUCTS: &[&StructLayout] = &[
     fog::FogLayout::LAYOUT,
     environment::EnvironmentRecord::LAYOUT,
     exposure::ExposureRecord::LAYOUT,
+    transparent::FragmentLayout::LAYOUT,
+    transparent::WaterRecord::LAYOUT,
 ];
 
 pub(crate) const CONSTANTS: &[&[(&str, u32)]] = &[
@@ -57,6 +60,7 @@ pub(crate) const CONSTANTS: &[&[(&str, u32)]] = &[
     exposure::EXPOSURE_CONSTANTS,
     composite::COMPOSITE_CONSTANTS,
     debug::DEBUG_CONSTANTS,
+    transparent::WATER_CONSTANTS,
 ];
 
 /// What every pass may need to know about the frame.

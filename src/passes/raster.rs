@@ -98,7 +98,7 @@ impl DrawLists {
         pass: PassId,
         target: Handle,
     ) {
-        let name = if self.purpose == Purpose::Camera { "visibility" } else { "shadow_maps" };
+        let name = if self.purpose == Purpose::Shadow { "shadow_maps" } else { "visibility" };
         let params = ListParams { tile_capacity: TILE_CAPACITY, ..self.params };
         let tiles = graph.shared_buffer::<Tile>("tiles", TILE_CAPACITY.into());
         let tally = graph.zeroed_buffer::<Tally>("tile tally", 1);
@@ -136,7 +136,7 @@ impl DrawLists {
         target: DrawTarget,
         mut clear: bool,
     ) {
-        let clusters = context.scene.workload.clusters;
+        let clusters = self.clusters;
         // An empty scene still needs one draw, to clear the target.
         let empty = clusters == [0; BINS as usize];
         for bin in (0..BINS).filter(|&bin| clusters[bin as usize] > 0 || empty && bin == 0) {
@@ -215,6 +215,11 @@ impl MainView {
             targets.fill(graph, context, PassId::Main2, &lists);
         }
         targets.resolved
+    }
+
+    /// Of this frame's depth, once it is drawn, if occlusion culling is on.
+    pub fn pyramid(&self) -> Option<Buffer> {
+        self.pyramid
     }
 
     /// Keeps the finished frame's depth for the next frame's first phase.

@@ -86,6 +86,7 @@ fn jitter(frame: u32) -> Vec2 {
 }
 
 /// One frame at the render size.
+#[derive(Clone, Copy)]
 pub(crate) struct Samples {
     pub color: Texture,
     pub depth: Texture,

@@ -44,13 +44,7 @@ impl Scene {
 
     /// Replaces a material in every object that uses it.
     pub fn set_material(&mut self, id: MaterialId, material: Material) -> Result {
-        let coverage = |material: &Material| {
-            let mask = material.alpha_mode.cutoff();
-            let mask =
-                mask.map(|cutoff| (cutoff, material.base_color.w, material.base_color_texture));
-            (mask, material.double_sided)
-        };
-        let covers_alike = coverage(self.materials.get(id)?) == coverage(&material);
+        let covers_alike = self.materials.get(id)?.outline() == material.outline();
         self.retain_textures(&material)?;
         let old = std::mem::replace(self.materials.edit(id), material);
         old.textures().for_each(|texture| self.textures.release(texture));
@@ -75,10 +69,8 @@ impl Scene {
     pub fn set_texture(&mut self, id: TextureId, texture: Texture) -> Result {
         self.textures.get(id)?;
         *self.textures.edit(id) = texture;
-        let masks = self.materials.iter().filter(|(_, material)| {
-            let slot = material.base_color_texture.filter(|slot| slot.texture == id);
-            slot.is_some() && material.alpha_mode.cutoff().is_some()
-        });
+        let masks = (self.materials.iter())
+            .filter(|(_, material)| material.outline().textures().any(|texture| texture == id));
         let masks: Vec<_> = masks.map(|(id, _)| id).collect();
         if !masks.is_empty() {
             self.replace_objects(|object| masks.contains(&object.material));

@@ -30,6 +30,22 @@ pub struct Material {
     pub emissive: Vec3,
     /// Emitted colour in RGB.
     pub emissive_texture: Option<TextureSlot>,
+    /// The index of refraction. It sets how much a dielectric reflects, and how glass bends light.
+    pub ior: f32,
+    /// The share of a dielectric's diffuse light that goes through instead, tinted by the base
+    /// colour and blurred by roughness. Glass has 1.
+    pub transmission: f32,
+    /// Transmission in R.
+    pub transmission_texture: Option<TextureSlot>,
+    /// How thick the glass is, in the mesh's units. At 0 it is a thin wall that bends no light;
+    /// above, the mesh is the outside of a solid, and its back faces are never drawn.
+    pub thickness: f32,
+    /// Thickness in G.
+    pub thickness_texture: Option<TextureSlot>,
+    /// What is left of white light after `attenuation_distance` inside the solid.
+    pub attenuation_color: Vec3,
+    /// In metres. It may be infinite.
+    pub attenuation_distance: f32,
     /// What alpha means.
     pub alpha_mode: AlphaMode,
     /// Whether back faces are drawn too.
@@ -51,6 +67,13 @@ impl Default for Material {
             occlusion_strength: 1.0,
             emissive: Vec3::ZERO,
             emissive_texture: None,
+            ior: 1.5,
+            transmission: 0.0,
+            transmission_texture: None,
+            thickness: 0.0,
+            thickness_texture: None,
+            attenuation_color: Vec3::ONE,
+            attenuation_distance: f32::INFINITY,
             alpha_mode: AlphaMode::Opaque,
             double_sided: false,
         }
@@ -68,14 +91,53 @@ impl Material {
         Self { metallic: 1.0, ..Self::dielectric(color, roughness) }
     }
 
+    /// A thin pane of one tint. Give it a `thickness` to make it solid.
+    pub fn glass(tint: impl Into<Vec3>, roughness: f32) -> Self {
+        Self { transmission: 1.0, ..Self::dielectric(tint, roughness) }
+    }
+
+    pub(crate) fn transmits(&self) -> bool {
+        self.transmission > 0.0
+    }
+
+    /// Whether it is drawn after the opaque scene, over it.
+    pub(crate) fn is_see_through(&self) -> bool {
+        self.transmits() || self.alpha_mode == AlphaMode::Blend
+    }
+
+    /// Whether rasterisers and rays must look at the material to know where it is.
+    pub(crate) fn has_holes(&self) -> bool {
+        self.transmits() || self.alpha_mode != AlphaMode::Opaque
+    }
+
+    pub(crate) fn shows_back_faces(&self) -> bool {
+        self.double_sided && !(self.transmits() && self.thickness > 0.0)
+    }
+
+    /// The part of it that decides where it is drawn and what shadow it casts.
+    pub(crate) fn outline(&self) -> Self {
+        let &Self { base_color, base_color_texture, alpha_mode, double_sided, .. } = self;
+        let solid = Self { double_sided, ..Self::default() };
+        match (self.transmits(), self.has_holes()) {
+            (true, _) => Self { emissive: Vec3::ZERO, roughness: 0.0, ..self.clone() },
+            (_, true) => {
+                let base_color = Vec4::W * base_color.w;
+                Self { base_color, base_color_texture, alpha_mode, ..solid }
+            }
+            _ => solid,
+        }
+    }
+
     /// In the order of the `SLOT_*` constants that shaders use.
-    pub(crate) fn slots(&self) -> [Option<&TextureSlot>; 5] {
+    pub(crate) fn slots(&self) -> [Option<&TextureSlot>; 7] {
         [
             &self.base_color_texture,
             &self.metallic_roughness_texture,
             &self.normal_texture,
             &self.occlusion_texture,
             &self.emissive_texture,
+            &self.transmission_texture,
+            &self.thickness_texture,
         ]
         .map(Option::as_ref)
     }
@@ -90,10 +152,23 @@ impl Material {
             [self.metallic, self.roughness, self.normal_scale, self.occlusion_strength, cutoff];
         let finite = self.base_color.is_finite()
             && self.emissive.is_finite()
+            && self.attenuation_color.is_finite()
+            && Vec3::new(self.ior, self.transmission, self.thickness).is_finite()
             && factors.iter().all(|factor| factor.is_finite())
             && self.slots().into_iter().flatten().all(|slot| slot.transform.is_finite());
-        require(finite, "material", "a value is not finite")
+        require(finite, "material", "a value is not finite")?;
+        require(self.ior >= 1.0, "material", "the index of refraction is below 1")?;
+        require(
+            self.attenuation_distance > 0.0,
+            "material",
+            "the attenuation distance is not positive",
+        )
     }
+}
+
+/// Beer-Lambert's coefficient, per metre, of a medium that leaves `color` after `distance`.
+pub(crate) fn extinction(color: Vec3, distance: f32) -> Vec3 {
+    color.map(|share| (-share.clamp(1e-12, 1.0).ln() / distance).min(1e18))
 }
 
 /// What the alpha of the base colour means.
@@ -108,12 +183,15 @@ pub enum AlphaMode {
         /// The least alpha that is drawn.
         cutoff: f32,
     },
+    /// Alpha is the share of the surface that is there. Surfaces are sorted in every pixel, so they
+    /// may intersect, and the shadow is as much lighter.
+    Blend,
 }
 
 impl AlphaMode {
     pub(crate) fn cutoff(self) -> Option<f32> {
         match self {
-            Self::Opaque => None,
+            Self::Opaque | Self::Blend => None,
             Self::Mask { cutoff } => Some(cutoff),
         }
     }

@@ -15,6 +15,7 @@ mod skin;
 mod table;
 mod texture;
 mod transform;
+mod water;
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -26,6 +27,7 @@ pub use environment::{Environment, EnvironmentSource, Panorama};
 pub use fog::{Fog, FogShape, FogVolume, FogVolumeId, Medium};
 pub use light::{Light, LightKind};
 pub use lines::{Lines, LinesId, Segment};
+pub(crate) use material::extinction;
 pub use material::{AlphaMode, Filter, Material, TextureSlot, UvSet, Wrap};
 pub use nodes::Node;
 use nodes::{Attachment, NodeEntry};
@@ -38,6 +40,7 @@ pub(crate) use table::{Cursor, Table};
 pub use texture::{ColorSpace, Texture};
 pub(crate) use transform::upright_basis;
 pub use transform::{Bounds, Transform};
+pub use water::{Water, WaterId};
 
 use crate::{Mesh, Result};
 
@@ -74,6 +77,7 @@ pub struct Scene {
     /// Holds one at most.
     fog: Table<Fog>,
     pub(crate) fog_volumes: CarriedTable<FogVolume>,
+    pub(crate) waters: CarriedTable<Water>,
     pub(crate) decals: CarriedTable<Decal>,
     pub(crate) lines: CarriedTable<Lines>,
     environment: Environment,
@@ -81,7 +85,7 @@ pub struct Scene {
 
 /// Differs after any edit that could show, but for one of the environment, or of lines, which are
 /// drawn after all that accumulates.
-pub(crate) type Revision = [Cursor; 8];
+pub(crate) type Revision = [Cursor; 9];
 
 /// How many of each thing a [`Scene`] holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -127,6 +131,7 @@ impl Scene {
             fog_volumes: Table::new("fog volume", id),
             decals: Table::new("decal", id),
             lines: Table::new("set of lines", id),
+            waters: Table::new("water", id),
             environment: Environment::default(),
         }
     }
@@ -202,6 +207,7 @@ impl Scene {
             textures.cursor(),
             placements.cursor(),
             lights.cursor(),
+            self.waters.cursor(),
             self.fog.cursor(),
             self.fog_volumes.cursor(),
             self.decals.cursor(),

@@ -4,7 +4,9 @@
 use glam::DAffine3;
 use smallvec::SmallVec;
 
-use super::{DecalId, FogVolumeId, LightId, LinesId, NodeId, ObjectId, Scene, SkinId, Transform};
+use super::{
+    DecalId, FogVolumeId, LightId, LinesId, NodeId, ObjectId, Scene, SkinId, Transform, WaterId,
+};
 use crate::{Error, Result, error::require};
 
 /// A place in a scene's tree, which can carry objects, lights and other nodes.
@@ -39,6 +41,7 @@ pub(super) enum Attachment {
     FogVolume(FogVolumeId),
     Decal(DecalId),
     Lines(LinesId),
+    Water(WaterId),
     Joint(SkinId),
 }
 
@@ -157,6 +160,7 @@ impl Scene {
                 Attachment::FogVolume(volume) => self.remove_fog_volume(volume)?,
                 Attachment::Decal(decal) => self.remove_decal(decal)?,
                 Attachment::Lines(lines) => self.remove_lines(lines)?,
+                Attachment::Water(water) => self.remove_water(water)?,
                 Attachment::Child(_) | Attachment::Joint(_) => {}
             }
         }
@@ -238,6 +242,7 @@ impl Scene {
                         Attachment::FogVolume(volume) => _ = self.fog_volumes.edit(volume),
                         Attachment::Decal(decal) => _ = self.decals.edit(decal),
                         Attachment::Lines(lines) => _ = self.lines.edit(lines),
+                        Attachment::Water(water) => _ = self.waters.edit(water),
                         Attachment::Joint(skin) => {
                             if !std::mem::replace(&mut self.skins.edit_quietly(skin).stale, true) {
                                 skins.push(skin);

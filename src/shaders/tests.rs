@@ -24,7 +24,7 @@ use crate::{
     *,
 };
 
-fn scenes() -> [Scene; 2] {
+fn scenes() -> [Scene; 3] {
     let (mut plain, mut rich) = (Scene::new(), Scene::new());
     Demo::add_to(&mut plain).unwrap();
     Demo::add_to(&mut rich).unwrap();
@@ -33,9 +33,11 @@ fn scenes() -> [Scene; 2] {
     let positions = vec![Vec3::X; shape.positions.len()];
     shape.morph_targets.push(MorphTarget { positions, ..Default::default() });
     let mesh = rich.add_mesh(Mesh::new(shape).unwrap());
-    for (alpha_mode, double_sided) in
-        [(AlphaMode::Mask { cutoff: 0.5 }, false), (AlphaMode::Opaque, true)]
-    {
+    for (alpha_mode, double_sided) in [
+        (AlphaMode::Mask { cutoff: 0.5 }, false),
+        (AlphaMode::Opaque, true),
+        (AlphaMode::Blend, true),
+    ] {
         let material = rich
             .add_material(Material { alpha_mode, double_sided, ..Material::default() })
             .unwrap();
@@ -47,7 +49,13 @@ fn scenes() -> [Scene; 2] {
     let paint = rich.add_material(Material::default()).unwrap();
     rich.add_decal(node, Decal::new(paint)).unwrap();
     rich.add_lines(node, Lines::axes(1.0)).unwrap();
-    [plain, rich]
+    let mut wet = Scene::new();
+    let pane = wet.add_mesh(Mesh::new(MeshData::plane(1.0)).unwrap());
+    let glass = wet.add_material(Material::glass([1.0; 3], 0.0)).unwrap();
+    let node = wet.spawn(pane, glass, Transform::IDENTITY).unwrap();
+    wet.add_water(node, Water::new([1.0; 2])).unwrap();
+    wet.set_fog(Fog::uniform(0.01)).unwrap();
+    [plain, rich, wet]
 }
 
 fn settings() -> Vec<Settings> {

@@ -136,6 +136,28 @@ fn each_texture_slot_has_its_own_coordinates_transform_and_sampler() {
 }
 
 #[test]
+fn glass_has_its_factors_and_textures() {
+    let mut gltf = Gltf::triangle();
+    gltf.json["images"] = json!([{"uri": data_uri(&png(3, 2))}]);
+    gltf.json["textures"] = json!([{"source": 0}]);
+    gltf.primitive()["material"] = 0.into();
+    gltf.json["materials"] = json!([{"alphaMode": "BLEND", "extensions": {
+        "KHR_materials_ior": {"ior": 1.25},
+        "KHR_materials_transmission": {"transmissionFactor": 0.5, "transmissionTexture": {"index": 0}},
+        "KHR_materials_volume": {
+            "thicknessFactor": 2, "thicknessTexture": {"index": 0, "texCoord": 1},
+            "attenuationColor": [1, 0.5, 0], "attenuationDistance": 3,
+        },
+    }}]);
+    let (scene, instance) = gltf.show();
+    let glass = scene.material(objects(&scene, &instance)[0].material).unwrap();
+    assert_eq!((glass.ior, glass.transmission, glass.thickness), (1.25, 0.5, 2.0));
+    assert_eq!((glass.attenuation_color, glass.attenuation_distance), (vec3(1.0, 0.5, 0.0), 3.0));
+    let sets = [glass.transmission_texture, glass.thickness_texture].map(|it| it.unwrap().uv_set);
+    assert_eq!((sets, glass.alpha_mode), ([UvSet::First, UvSet::Second], AlphaMode::Blend));
+}
+
+#[test]
 fn cameras_come_in_file_order_and_lights_have_the_defaults_of_their_extension() {
     let mut gltf = Gltf::triangle();
     gltf.add("cameras", json!({"orthographic": {"xmag": 1, "ymag": 2, "znear": 0, "zfar": 9}}));
@@ -204,7 +226,7 @@ fn what_cannot_be_shown_is_one_warning_of_each_kind() {
     gltf.json["materials"] = json!([{"alphaMode": "BLEND"}, {"alphaMode": "BLEND"}]);
     gltf.json["extensionsUsed"] = json!(["ACME_glitter", "KHR_texture_transform"]);
     let model = gltf.load().unwrap();
-    let [blend, extension] = model.warnings() else { panic!("{:?}", model.warnings()) };
-    assert!(blend.contains("blended") && extension.contains("ACME_glitter"));
+    let [extension] = model.warnings() else { panic!("{:?}", model.warnings()) };
+    assert!(extension.contains("ACME_glitter"));
     assert_eq!(gltf.show().0.statistics().triangles, 3);
 }

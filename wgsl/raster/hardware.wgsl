@@ -3,6 +3,9 @@
 #import cull/lists
 #import scene/geometry
 #import scene/textures
+#if SEE_THROUGH
+#import transparent/append
+#endif
 
 @bind var<storage> draws: array<DrawnCluster>;
 
@@ -49,7 +52,7 @@ fn project(@builtin(vertex_index) vertex: u32, @builtin(instance_index) item: u3
 
 #if MASKS
 fn is_masked_out(in: Varyings) -> bool {
-    return !passes_mask(in.material, Footprint(in.uvs, dpdx(in.uvs), dpdy(in.uvs)), in.alpha);
+    return !passes_mask(in.material, Footprint(in.uvs, dpdx(in.uvs), dpdy(in.uvs)), in.alpha, least_opacity(vec2u(in.position.xy)));
 }
 #endif
 
@@ -69,6 +72,10 @@ fn identify(in: Varyings, @builtin(front_facing) front: bool) -> @location(0) u3
     if is_masked_out(in) || !(front || has(in.flags, INSTANCE_DOUBLE_SIDED)) {
         discard;
     }
+#endif
+#if SEE_THROUGH
+    let drawn = draws[in.id / MAX_CLUSTER_TRIANGLES];
+    append_fragment(vec2u(in.position.xy), Fragment(in.position.z, drawn.owner & INSTANCE_MASK, drawn.header, in.id % MAX_CLUSTER_TRIANGLES, 0u));
 #endif
     return in.id;
 }

@@ -9,6 +9,9 @@
 #else
 @bind var<storage, read_write> visibility: array<atomic<u64>>;
 #endif
+#if SEE_THROUGH
+#import transparent/append
+#endif
 
 struct Source {
     // The index in `draws`.
@@ -62,17 +65,21 @@ fn plot(source: Source, triangle: u32, coverage: Coverage, start: vec2i, last: v
 #if MASKS
         if covered && masked {
             let ndc = ndc_from_uv((vec2f(pixel) + 0.5) / source.view.size);
-            covered = is_covered(source.instance.material, paint, weights_at(clip, ndc, 2.0 / source.view.size));
+            covered = is_covered(source.instance.material, paint, weights_at(clip, ndc, 2.0 / source.view.size), least_opacity(pixel));
         }
 #endif
         if covered {
 #if SHADOW
             textureAtomicMax(shadow_maps, pixel, source.view.layer, bitcast<u32>(depth));
 #else
+#if SEE_THROUGH
+            append_fragment(pixel, Fragment(depth, source.instance_index, source.header, triangle, 0u));
+#else
             // Draws are listed in no fixed order, so between coplanar objects the instance decides.
             let key = (bitcast<u32>(depth) & ~7u) | (~source.instance_index & 7u);
             let id = source.draw * MAX_CLUSTER_TRIANGLES + triangle;
             atomicMax(&visibility[pixel.y * u32(source.view.size.x) + pixel.x], (u64(key) << 32u) | u64(id));
+#endif
 #endif
         }
         at = select(vec2i(at.x + step, at.y), vec2i(start.x, at.y + step), at.x + step > last.x);

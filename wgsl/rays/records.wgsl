@@ -4,6 +4,7 @@
 #import native_rt/record
 
 @bind var<storage> instances: array<Instance>;
+@bind var<storage> materials: array<MaterialRecord>;
 @bind var<storage> blas_addresses: array<vec2u>;
 @bind var<storage, read_write> records: array<TlasRecord>;
 
@@ -16,7 +17,8 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let instance = instances[slot];
     let posed = has(instance.flags, INSTANCE_POSED);
     let geometry = select(2u * instance.mesh, 2u * (instance.flags >> INSTANCE_POSE_SHIFT) + 1u, posed);
-    if !has(instance.flags, INSTANCE_SHOWN) || geometry >= arrayLength(&blas_addresses) || (posed && params.with_posed == 0u) {
+    let is_blended = has(instance.flags, INSTANCE_SEE_THROUGH) && materials[instance.material].transmission == 0.0;
+    if !(has(instance.flags, INSTANCE_SHOWN) || is_blended) || geometry >= arrayLength(&blas_addresses) || (posed && params.with_posed == 0u) {
         records[slot] = tlas_inactive_record();
         return;
     }

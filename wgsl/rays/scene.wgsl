@@ -1,5 +1,6 @@
 // Rays against the scene as it is drawn. The structure knows nothing of alpha masks, so a ray that
 // meets a hole starts again behind it.
+#import common/random
 #import rays/cast
 #import shading/surface
 
@@ -59,7 +60,9 @@ fn is_solid(hit: Hit, ray: Ray, width: f32) -> bool {
     if has(instances[hit.instance].flags, INSTANCE_MASKED) {
         let triangle = triangle_of(hit);
         let paint = triangle_paint(triangle.instance, triangle.indices);
-        return is_covered(triangle.instance.material, paint, weights_at(corners_along(triangle, ray), vec2f(), vec2f(width)));
+        // A blended surface stops as many of the rays as its alpha says.
+        let chance = random3(bitcast<vec3u>(ray.direction) + bitcast<u32>(hit.distance)).x;
+        return is_covered(triangle.instance.material, paint, weights_at(corners_along(triangle, ray), vec2f(), vec2f(width)), chance);
     }
 #endif
     return true;

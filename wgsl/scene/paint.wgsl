@@ -22,6 +22,6 @@ fn footprint_of(paint: TrianglePaint, weights: Weights) -> Footprint {
     return Footprint(paint.uvs[0] + edges * weights.at.yz, edges * weights.dx.yz, edges * weights.dy.yz);
 }
 
-fn is_covered(material: u32, paint: TrianglePaint, weights: Weights) -> bool {
-    return passes_mask(material, footprint_of(paint, weights), (paint.colors * weights.at).a);
+fn is_covered(material: u32, paint: TrianglePaint, weights: Weights, threshold: f32) -> bool {
+    return passes_mask(material, footprint_of(paint, weights), (paint.colors * weights.at).a, threshold);
 }

@@ -74,7 +74,40 @@ fn sample_slot(material: u32, index: u32, footprint: Footprint) -> vec4f {
     }
 }
 
-fn passes_mask(material: u32, footprint: Footprint, vertex_alpha: f32) -> bool {
-    let alpha = materials[material].base_color.a * vertex_alpha * sample_slot(material, SLOT_BASE_COLOR, footprint).a;
-    return alpha >= materials[material].alpha_cutoff;
+fn base_color_at(material: u32, footprint: Footprint) -> vec4f {
+    return materials[material].base_color * sample_slot(material, SLOT_BASE_COLOR, footprint);
+}
+
+fn transmission_at(material: u32, footprint: Footprint) -> f32 {
+    return materials[material].transmission * sample_slot(material, SLOT_TRANSMISSION, footprint).r;
+}
+
+// The share of a surface that is there.
+fn coverage_of(material: u32, alpha: f32) -> f32 {
+    let cutoff = materials[material].alpha_cutoff;
+    return select(f32(alpha >= cutoff), alpha, cutoff < 0.0);
+}
+
+// What a surface must exceed to be drawn in a pixel. A see-through one takes from none to all of
+// each 2×2 texels of a shadow map, which the shadow filter averages.
+fn least_opacity(pixel: vec2u) -> f32 {
+#if SHADOW
+    return (f32(2u * ((pixel.x ^ pixel.y) & 1u) + (pixel.y & 1u)) + 0.5) / 4.0;
+#else
+    return 0.0;
+#endif
+}
+
+fn passes_mask(material: u32, footprint: Footprint, vertex_alpha: f32, threshold: f32) -> bool {
+    let base = base_color_at(material, footprint);
+    var opacity = coverage_of(material, base.a * vertex_alpha);
+#if SHADOW
+    if materials[material].transmission > 0.0 {
+        let metallic = materials[material].metallic * sample_slot(material, SLOT_METALLIC_ROUGHNESS, footprint).b;
+        let tint = base.rgb * exp(-materials[material].extinction * materials[material].thickness);
+        // However dark the glass is, its shadow is not solid.
+        opacity *= 1.0 - transmission_at(material, footprint) * (1.0 - metallic) * max(luminance(tint), 0.25);
+    }
+#endif
+    return opacity > threshold;
 }

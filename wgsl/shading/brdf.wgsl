@@ -5,7 +5,6 @@
 
 @bind var albedo_table: texture_2d<f32>;
 
-const DIELECTRIC_F0 = 0.04;
 // Keeps the highlight of a point-sized light finite.
 const MIN_ALPHA = 0.002;
 
@@ -33,12 +32,15 @@ fn lobes_of(surface: Surface) -> Lobes {
     let size = f32(ALBEDO_TABLE_SIZE);
     let uv = (vec2f(sqrt(n_dot_v), surface.roughness) * (size - 1.0) + 0.5) / size;
     let albedo = textureSampleLevel(albedo_table, linear_sampler, uv, 0.0).xy;
-    let dielectric = scattering_gain(vec3f(DIELECTRIC_F0), albedo.x + albedo.y);
+    let coat_f0 = select(square((surface.ior - 1.0) / (surface.ior + 1.0)), 0.04, surface.ior == 0.0);
+    // Towards the index of air, even grazing light goes straight in.
+    let coat_f90 = saturate(50.0 * coat_f0);
+    let dielectric = scattering_gain(vec3f(coat_f0), albedo.x + albedo.y);
     let metal = scattering_gain(surface.base_color, albedo.x + albedo.y);
-    let f0 = mix(dielectric * DIELECTRIC_F0, metal * surface.base_color, surface.metallic);
-    let f90 = mix(dielectric, metal, surface.metallic);
+    let f0 = mix(dielectric * coat_f0, metal * surface.base_color, surface.metallic);
+    let f90 = mix(dielectric * coat_f90, metal, surface.metallic);
     // The diffuse base gets what the dielectric's coat does not reflect.
-    let transmitted = (1.0 - surface.metallic) * (1.0 - dielectric * (DIELECTRIC_F0 * albedo.x + albedo.y));
+    let transmitted = (1.0 - surface.metallic) * (1.0 - dielectric * (coat_f0 * albedo.x + coat_f90 * albedo.y));
     let alpha = max(square(surface.roughness), MIN_ALPHA);
     return Lobes(surface.normal, surface.to_eye, n_dot_v, alpha, f0, f90, surface.base_color * transmitted, f0 * albedo.x + f90 * albedo.y);
 }

@@ -89,8 +89,9 @@ fn next_light(state: ptr<function, LightWalk>) -> bool {
 }
 
 fn direct_light(pixel: vec2u, surface: Surface, lobes: Lobes) -> vec3f {
-    var sum = sun_light(surface, lobes);
+    // In this order, as lavapipe can crash if a loop's condition is the first to read `lighting`.
     var walk = lights_in(cell_at(pixel, distance_of(surface.position)));
+    var sum = sun_light(surface, lobes);
     while next_light(&walk) {
         sum += local_light(lights[walk.light], surface, lobes);
     }

@@ -21,6 +21,8 @@ struct Surface {
     base_color: vec3f,
     metallic: f32,
     roughness: f32,
+    // 0 stands for glTF's default, 1.5.
+    ior: f32,
     occlusion: f32,
     emissive: vec3f,
 }
@@ -83,6 +85,11 @@ fn mapped_variance(material: u32, mapped: vec3f, footprint: Footprint) -> f32 {
     return minified * shortfall * square(materials[material].normal_scale);
 }
 
+fn sample_footprint(paint: TrianglePaint, weights: Weights) -> Footprint {
+    let sharpness = camera.texture_sharpness;
+    return footprint_of(paint, Weights(weights.at, weights.dx * sharpness, weights.dy * sharpness));
+}
+
 fn surface_at(triangle: Triangle, weights: Weights, to_eye: vec3f) -> Surface {
     let instance = triangle.instance;
     let material = instance.material;
@@ -105,8 +112,7 @@ fn surface_at(triangle: Triangle, weights: Weights, to_eye: vec3f) -> Surface {
     }
 
     let paint = triangle_paint(instance, triangle.indices);
-    let sharpness = camera.texture_sharpness;
-    let footprint = footprint_of(paint, Weights(weights.at, weights.dx * sharpness, weights.dy * sharpness));
+    let footprint = sample_footprint(paint, weights);
     let unmapped_normal = normal;
     if is_textured(material, SLOT_NORMAL) {
         let mapped = sample_slot(material, SLOT_NORMAL, footprint).xyz * 2.0 - 1.0;
@@ -127,9 +133,10 @@ fn surface_at(triangle: Triangle, weights: Weights, to_eye: vec3f) -> Surface {
     surface.face_normal = front * side;
     surface.unmapped_normal = unmapped_normal * flip;
     surface.normal = turned_to_eye(normal * flip, to_eye);
-    surface.base_color = materials[material].base_color.rgb * (paint.colors * weights.at).rgb * sample_slot(material, SLOT_BASE_COLOR, footprint).rgb;
+    surface.base_color = base_color_at(material, footprint).rgb * (paint.colors * weights.at).rgb;
     surface.metallic = materials[material].metallic * packed.b;
     surface.roughness = widened_roughness(alpha, variance);
+    surface.ior = materials[material].ior;
     surface.occlusion = mix(1.0, sample_slot(material, SLOT_OCCLUSION, footprint).r, materials[material].occlusion_strength);
     surface.emissive = materials[material].emissive * sample_slot(material, SLOT_EMISSIVE, footprint).rgb;
     return surface;

@@ -37,13 +37,13 @@ fn in_light_space(view: ShadowView, position: vec3f) -> vec3f {
     return vec4f(position, 1.0) * mat3x4f(view.rows[0], view.rows[1], view.rows[2]);
 }
 
-fn cubic_weights(t: f32) -> vec4f {
+// Odd and even texels always weigh the same, so the pattern of a partial shadow does not show.
+fn filter_weights(t: f32) -> vec4f {
     let s = vec2f(1.0 - t, t);
-    let cubes = s * s * s;
-    return vec4f(cubes.x, 3.0 * cubes.yx - 6.0 * s.yx * s.yx + 4.0, cubes.y) / 6.0;
+    return vec4f(s.x * s.x, 2.0 - s.yx * s.yx, s.y * s.y) / 4.0;
 }
 
-// A cubic B-spline over 4×4 texels. Each texel is compared with the receiver's own plane there, so
+// A smooth filter over 4×4 texels. Each texel is compared with the receiver's own plane there, so
 // a flat surface never shadows itself at any angle, and the bias can stay at about one texel.
 fn filter_shadow(maps: ShadowMaps, view: ShadowView, receiver: Receiver) -> f32 {
     let size = f32(textureDimensions(maps).x);
@@ -62,8 +62,8 @@ fn filter_shadow(maps: ShadowMaps, view: ShadowView, receiver: Receiver) -> f32 
 
     let at = uv_from_ndc(local.xy * view.zoom / spread) * size - 0.5;
     let base = floor(at);
-    let across = cubic_weights(at.x - base.x);
-    let down = cubic_weights(at.y - base.y);
+    let across = filter_weights(at.x - base.x);
+    let down = filter_weights(at.y - base.y);
     var lit = 0.0;
     for (var quad = 0u; quad < 4u; quad++) {
         let second = vec2(has(quad, 1u), has(quad, 2u));

@@ -20,6 +20,12 @@ pub fn glowing(color: impl Into<Vec3>) -> Material {
     Material { emissive: color.into(), double_sided: true, ..matte(0.0) }
 }
 
+/// It reflects nothing, so in any light it shows exactly `alpha` times this colour.
+pub fn veil(color: impl Into<Vec3>, alpha: f32) -> Material {
+    let base_color = Vec4::W * alpha;
+    Material { base_color, ior: 1.0, alpha_mode: AlphaMode::Blend, ..glowing(color) }
+}
+
 pub fn orthographic(camera: Camera, height: f32) -> Camera {
     Camera { projection: Projection::Orthographic { height, depth_range: None }, ..camera }
 }

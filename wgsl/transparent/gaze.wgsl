@@ -1,0 +1,92 @@
+// What a pixel sees, gathered from the front. That equals blending from the back, and can stop
+// once nothing more shows through.
+#import fog/sample
+#import transparent/backdrop
+#import transparent/layer
+
+struct Gaze {
+    // Pre-exposed.
+    light: vec3f,
+    // The shares of the light from farther back that come through holes, and through glass or water.
+    straight: vec3f,
+    refracted: vec3f,
+    beam: Beam,
+    // The water that the beam is in, if its depth is above 0.
+    immersion: Immersion,
+}
+
+struct Immersion {
+    // A point of the surface, or above the eye if that is in the water.
+    surface: vec3f,
+    up: vec3f,
+    depth: f32,
+    // Light travels this far for each metre that it sinks; 0 if the eye is in the water.
+    slant: f32,
+    // Then this is the distance at which the water ends.
+    end: f32,
+    travelled: f32,
+    extinction: vec3f,
+    // What endless water looks like, with the fog in front of it.
+    glow: vec3f,
+}
+
+fn showing_through(gaze: Gaze) -> vec3f {
+    return gaze.straight + gaze.refracted;
+}
+
+fn depth_in(water: Immersion, position: vec3f) -> f32 {
+    return clamp(dot(water.surface - position, water.up), 0.0, water.depth);
+}
+
+// Lets the water absorb and scatter, on the way to `position`.
+fn wade(gaze: ptr<function, Gaze>, position: vec3f, ndc: vec2f) {
+    let water = (*gaze).immersion;
+    if water.depth > 0.0 {
+        let from_eye = min(distance(position, position_at(ndc, 0.0)), water.end / distance_of(-direction_to_eye(ndc)));
+        let path = max(select(depth_in(water, position) * water.slant, from_eye, water.slant == 0.0), water.travelled);
+        let through = exp(-min(water.extinction * (path - water.travelled), vec3f(80.0)));
+        (*gaze).light += (*gaze).refracted * (1.0 - through) * water.glow;
+        (*gaze).refracted *= through;
+        (*gaze).immersion.travelled = path;
+    }
+}
+
+// Moves the beam on to the distance of a surface, and widens it by that surface's roughness.
+fn reach_surface(beam: Beam, layer: Layer) -> Beam {
+    let surface = layer.surface;
+    var moved = beam;
+    let travel = max(distance_of(surface.position - beam.origin), 0.0) / max(distance_of(beam.direction), 0.2);
+    moved.origin = select(surface.position, beam.origin + beam.direction * travel, beam.is_bent);
+    moved.width += beam.spread * travel;
+    // A facet turns light by its slope times (ior - 1), and there are two sides to cross.
+    moved.spread = length(vec2f(beam.spread, 1.4 * square(surface.roughness) * min(surface.ior - 1.0, 1.5)));
+    if !beam.is_bent {
+        moved.entry = surface.position;
+        moved.entry_normal = surface.face_normal;
+    }
+    return moved;
+}
+
+struct Crossing {
+    direction: vec3f,
+    // From where it enters to where it leaves.
+    path: vec3f,
+}
+
+// Exact for a slab, and for a ball whose thickness is its diameter.
+fn cross_solid(direction: vec3f, layer: Layer) -> Crossing {
+    let normal = turned_to_eye(layer.surface.normal, -direction);
+    let inside = refract(direction, normal, 1.0 / layer.surface.ior);
+    let cosine = -dot(inside, normal);
+    let far_normal = normalize_or(mix(-normal, reflect(normal, inside), layer.roundness), inside);
+    let outside = normalize_or(refract(inside, -far_normal, layer.surface.ior), direction);
+    return Crossing(outside, inside * layer.thickness * mix(1.0 / max(cosine, 0.1), cosine, layer.roundness));
+}
+
+// Only the waves turn the beam. The level surface would too, towards what the picture does not hold.
+fn turned_by_waves(direction: vec3f, surface: Surface) -> vec3f {
+    let wavy = refract(direction, turned_to_eye(surface.normal, -direction), 1.0 / WATER_IOR);
+    let level = refract(direction, turned_to_eye(surface.face_normal, -direction), 1.0 / WATER_IOR);
+    // Seen at a slant, a small turn would slide far along the bed.
+    return normalize(direction + (wavy - level) * abs(dot(direction, surface.face_normal)));
+}
