@@ -97,8 +97,14 @@ impl Planner {
             Needs { occlusion: settings.ssao || settings.ssgi, reflections: reflections.are_on() };
         let gbuffer = gbuffer::prepass(graph, context, &visibility, &illumination, needs);
         let LitColor { color, last_color } = LitColor::new(graph, context);
-        let ambient =
-            ambient::gather(graph, context, gbuffer.for_occlusion, &illumination, last_color);
+        let ambient = ambient::gather(
+            graph,
+            context,
+            &visibility,
+            gbuffer.for_occlusion,
+            &illumination,
+            last_color,
+        );
         let shaded = reflections.shading_targets(graph, color);
         shading::light_opaque(graph, context, &visibility, &illumination, ambient, shaded);
         let (surfaces, depth) = (gbuffer.for_reflections.as_ref(), visibility.depth);

@@ -4,7 +4,7 @@
 use glam::UVec2;
 use wgpu::TextureFormat;
 
-use super::{Context, gbuffer::Surfaces, shading::Illumination};
+use super::{Context, gbuffer::Surfaces, raster::Visibility, shading::Illumination};
 use crate::{
     PassId,
     graph::{Bindings, Graph, History, NodeBuilder, Texture, TextureDesc},
@@ -44,6 +44,7 @@ pub(crate) struct ScreenAmbient {
 pub(crate) fn gather(
     graph: &mut Graph,
     context: &Context,
+    visibility: &Visibility,
     surfaces: Option<Surfaces>,
     illumination: &Illumination,
     last_color: Option<Texture>,
@@ -68,13 +69,17 @@ pub(crate) fn gather(
         .write("surfels", surfels)
         .dispatch(blocks.size);
 
+    let glints = graph.texture("surfel glints", blocks);
     let radiances = last_color.map(|last_color| {
         let radiances = graph.texture("surfel radiances", blocks);
         graph
             .node(PassId::Ssgi, "ambient/radiance")
             .with(context)
             .with(&surfaces)
+            .with(visibility)
+            .with(illumination)
             .read("last_color", last_color)
+            .write("glints", glints)
             .write("radiances", radiances)
             .dispatch(blocks.size);
         radiances
@@ -91,9 +96,10 @@ pub(crate) fn gather(
         })
         .with(context)
         .with(&surfaces)
-        .with(&illumination.environment)
+        .with(illumination)
         .read("surfels", surfels)
         .read_if("BOUNCE", "radiances", radiances)
+        .read_if("BOUNCE", "glints", radiances.and(Some(glints)))
         .write("occlusion", occlusion)
         .write_if("BOUNCE", "bounce", bounce)
         .dispatch(blocks.size);

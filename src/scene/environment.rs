@@ -23,7 +23,7 @@ pub struct Environment {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum EnvironmentSource {
     /// A clear sky lit by the scene's strongest directional light, whose direction and brightness
-    /// it follows. Without such a light it is a daytime sky with a luminance of about 1.
+    /// it follows. Without such a light it is a daytime sky of about 1 cd/m².
     #[default]
     Sky,
     /// The same luminance from every direction, in cd/m².

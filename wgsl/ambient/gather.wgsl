@@ -6,9 +6,12 @@
 #import common/noise
 #import environment/sample
 #import gbuffer/read
+#import shading/ggx
 
 @bind var occlusion: texture_storage_2d<rgba16float, write>;
 #if BOUNCE
+@bind var glints: texture_2d<f32>;
+@bind var<storage> lights: array<LightRecord>;
 @bind var radiances: texture_2d<f32>;
 @bind var bounce: texture_storage_2d<rgba16float, write>;
 #endif
@@ -88,6 +91,20 @@ fn cover_of(origin: Origin, walk: Walk, fan: Fan, surfel: Surfel, span: vec2f) -
     return Cover(sectors, min(face.x, face.y));
 }
 
+#if BOUNCE
+// The sunlight that a surfel mirrors in a direction.
+fn glint_towards(block: vec2u, normal: vec3f, direction: vec3f) -> vec4f {
+    let glint = textureLoad(glints, block, 0);
+    if glint.a > 0.0 {
+        let to_sun = lights[0].back * world_from_view();
+        let cosines = clamp(vec2f(dot(normal, direction), dot(normal, to_sun)), vec2f(0.01), vec2f(1.0));
+        let facets = ggx_distribution(dot(normal, normalize_or(to_sun + direction, normal)), glint.a);
+        return vec4f(glint.rgb * facets * ggx_visibility(cosines.x, cosines.y, glint.a) * cosines.y, 0.0);
+    }
+    return vec4f();
+}
+#endif
+
 fn blocked_sectors(origin: Origin, walk: Walk, fan: Fan, jitter: f32) -> u32 {
     let room = select(origin.pixel, camera.view.size - origin.pixel, walk.direction > vec2f()) / max(abs(walk.direction), vec2f(1e-6));
     let to_edge = min(room.x, room.y);
@@ -130,7 +147,7 @@ fn blocked_sectors(origin: Origin, walk: Walk, fan: Fan, jitter: f32) -> u32 {
         if fresh != 0u {
             let face = select(0u, sectors_up_to(fan, cover.face_end), faces_origin);
             let radiance = textureLoad(radiances, block, 0);
-            gathered.faces += radiance * weight_of_sectors(fan, fresh & face);
+            gathered.faces += (radiance + glint_towards(block, surfel.normal, -offset / gap)) * weight_of_sectors(fan, fresh & face);
             gathered.hidden += radiance * weight_of_sectors(fan, fresh & ~face);
         }
 #endif

@@ -11,7 +11,7 @@ const AIR_HEIGHT = 8.0;
 const OZONE = vec3f(1.2e-3, 3.5e-3, 0.16e-3);
 const HAZE = 0.02;
 const HAZE_HEIGHT = 1.2;
-const GROUND = vec3f(0.24, 0.23, 0.21);
+const GROUND = vec3f(0.13, 0.13, 0.125);
 const STEPS = 24;
 
 // The length of sea-level air on the way to space, for a layer that thins out exponentially

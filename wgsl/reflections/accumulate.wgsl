@@ -31,7 +31,9 @@ struct PooledRay {
     rarity: f32,
     to_hit: vec3f,
     closeness: f32,
+    bounce: vec3f,
     sky_luminance: f32,
+    bounce_albedo: vec3f,
 }
 
 const SIDE = 16u;
@@ -88,8 +90,8 @@ fn ray_of(pixel: vec2u) -> PooledRay {
     }
     let origin = position_of_pixel(pixel);
     let density = lobe_density(facing_at(pixel), direction_to_eye(pixel_ndc(pixel)), sample.direction);
-    let value = vec4f(sample.light + sample.bounce * sample.bounce_albedo, sample.openness);
-    return PooledRay(value, origin, 1.0 / max(density, 1e-6), sample.direction * sample.reach * distance_at(pixel), closeness_of(sample.reach), sample.sky_luminance);
+    let to_hit = sample.direction * sample.reach * distance_at(pixel);
+    return PooledRay(vec4f(sample.light, sample.openness), origin, 1.0 / max(density, 1e-6), to_hit, closeness_of(sample.reach), sample.bounce, sample.sky_luminance, sample.bounce_albedo);
 }
 
 // `quad` is the pixel's, counted in `leaders`.
@@ -104,6 +106,10 @@ fn pool_rough(pixel: vec2u, quad: vec2u, facing: Facing) -> Pooled {
     var closeness = 0.0;
     // Openness counts each ray by how bright the environment is behind it.
     var sky = vec2f();
+    // The diffuse light at the hits changes slowly, so all rays count for it, likely or not.
+    var bounce = vec4f();
+    var albedo = vec3f();
+    var direct = vec3f();
     for (var i = 0u; i < 9u; i++) {
         let step = vec2u(i % 3u, i / 3u);
         var ray = leaders[quad.y + step.y - 1u][quad.x + step.x - 1u];
@@ -116,16 +122,22 @@ fn pool_rough(pixel: vec2u, quad: vec2u, facing: Facing) -> Pooled {
         let to_hit = apart + ray.to_hit;
         let likelihood = lobe_density(facing, to_eye, to_hit * inverseSqrt(max(dot(to_hit, to_hit), 1e-30))) * ray.rarity;
         // The ray of its own quad always counts a little, so that no pixel is left without one.
-        let weight = min(likelihood, 2.0) * on_same_surface(facing, pixel_size, apart) * exp2(-0.2 * dot(offset, offset)) + 1e-3 * f32(i == 4u);
-        sum += weight * ray.value;
-        squares += weight * ray.value * ray.value;
+        let kinship = on_same_surface(facing, pixel_size, apart);
+        let weight = min(likelihood, 2.0) * kinship * exp2(-0.2 * dot(offset, offset)) + 1e-3 * f32(i == 4u);
+        let value = ray.value + vec4f(ray.bounce * ray.bounce_albedo, 0.0);
+        sum += weight * value;
+        squares += weight * value * value;
+        direct += weight * ray.value.rgb;
+        bounce += (kinship + 1e-3) * max3(ray.bounce_albedo) * vec4f(ray.bounce, 1.0);
+        albedo += weight * ray.bounce_albedo;
         sky += weight * ray.sky_luminance * vec2f(ray.value.a, 1.0);
         closeness += weight * ray.closeness;
         total += weight;
     }
     let mean = sum / max(total, 1e-9);
     let deviation = sqrt(max(squares / max(total, 1e-9) - mean * mean, vec4f()));
-    return Pooled(vec4f(mean.rgb, sky.x / max(sky.y, 1e-12)), deviation, closeness / max(total, 1e-9));
+    let light = (direct + albedo * bounce.rgb / max(bounce.a, 1e-9)) / max(total, 1e-9);
+    return Pooled(vec4f(light, sky.x / max(sky.y, 1e-12)), deviation, closeness / max(total, 1e-9));
 }
 
 // The angle by which the normal turns for each metre. The gentler side is not across an edge.

@@ -4,8 +4,6 @@
 
 // A path goes on only while it could change the pixel by more than this share of what it finds.
 const WORTH_A_BOUNCE = 0.15;
-// After a diffuse bounce surfaces are at least this rough, which lets a path find caustics.
-const DIFFUSED = 0.65;
 
 fn follow(launch: Launch) -> Sample {
     var sample = missed();
@@ -39,9 +37,10 @@ fn follow(launch: Launch) -> Sample {
             }
             width += spread * hit.distance;
             var surface = surface_of(hit, ray, width);
+            var lobes = lobes_of(surface);
             // A highlight seen by way of a rough lobe is as wide as that lobe, and would be a firefly.
             surface.roughness = max(surface.roughness, roughness);
-            let lobes = lobes_of(surface);
+            lobes.alpha = max(lobes.alpha, square(roughness));
             let origin = lifted(surface.position, surface.face_normal);
             light = surface.emissive + traced_direct_light(surface, lobes, origin, importance * exposure.factor);
 
@@ -55,7 +54,7 @@ fn follow(launch: Launch) -> Sample {
             light += unfollowed.x * lobes.diffuse * environment_diffuse(lobes.normal) * surface.occlusion;
             light += unfollowed.y * lobes.specular * environment_specular(lobes.normal, lobes.to_eye, surface.roughness) * openness;
             next *= followed;
-            roughness = max(surface.roughness, DIFFUSED * f32(diffuse));
+            roughness = select(surface.roughness, max(roughness, DIFFUSED), diffuse);
             spread += 0.5 * roughness * roughness;
             let angle = 2.0 * PI * random.y;
             let cosine_lobe = basis_around(lobes.normal) * vec3f(sqrt(random.x) * vec2f(cos(angle), sin(angle)), sqrt(1.0 - random.x));

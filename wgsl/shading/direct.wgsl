@@ -18,15 +18,19 @@ fn receiver_of(surface: Surface) -> Receiver {
     return Receiver(surface.position, surface.face_normal, 0.5 * slack);
 }
 
+fn sunlit_share(sun: LightRecord, surface: Surface, normal: vec3f) -> f32 {
+    let faces_sun = dot(normal, sun.back) > 0.0;
+    if faces_sun && has_shadow_map(sun) {
+        return sun_visibility(first_shadow_view(sun), receiver_of(surface), distance_of(surface.position));
+    }
+    return f32(faces_sun);
+}
+
 fn sun_light(surface: Surface, lobes: Lobes) -> vec3f {
     var sum = vec3f();
     for (var index = 0u; index < lighting.sun_count; index++) {
         let light = lights[index];
-        var visibility = f32(dot(lobes.normal, light.back) > 0.0);
-        if has_shadow_map(light) && visibility > 0.0 {
-            visibility = sun_visibility(first_shadow_view(light), receiver_of(surface), distance_of(surface.position));
-        }
-        sum += light.color * visibility * reflectance(lobes, light.back);
+        sum += light.color * sunlit_share(light, surface, lobes.normal) * reflectance(lobes, light.back);
     }
     return sum;
 }

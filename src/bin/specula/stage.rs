@@ -126,7 +126,7 @@ fn load(options: &Options) -> Result<(Scene, Content)> {
                 Light { color: [1.0, 0.96, 0.9].into(), ..Light::directional(3.0) },
                 from_the_left,
             )?;
-            scene.set_environment(Environment { intensity: 2.5, ..Environment::default() })?;
+            scene.set_environment(Environment { intensity: 1.8, ..Environment::default() })?;
         }
         None => {}
     }
