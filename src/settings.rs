@@ -353,12 +353,11 @@ pub enum DebugView {
 impl Settings {
     /// After this many frames of a still view, more would not change the picture.
     pub fn frames_to_settle(&self) -> u32 {
-        if self.is_temporal() {
-            // As many samples for each output pixel at any scale.
-            return (32.0 / self.upscale.powi(2)).ceil() as u32;
-        }
-        if self.ssao || self.ssgi {
-            return 32;
+        if self.ssao || self.ssgi || self.reflections != Reflections::Off || self.is_temporal() {
+            // Traced light has one sample for four pixels. Upscaling has fewer at a smaller scale.
+            let frames =
+                if self.ssgi || self.reflections != Reflections::Off { 64.0 } else { 32.0 };
+            return (frames / self.upscale.powi(2)).ceil() as u32;
         }
         // The second frame is metered at the exposure that the first one found.
         if self.exposure == Exposure::Auto { 2 } else { 1 }
