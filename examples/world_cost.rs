@@ -22,6 +22,10 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("decals", decals),
     ("lines", |scene, rng| lines(scene, rng, 0.5)),
     ("long-lines", |scene, rng| lines(scene, rng, 5.0)),
+    ("particles", |scene, _| motes(scene, vec3(7.0, 2.5, 20.0), ParticleLook::default())),
+    ("glowing-particles", |scene, _| motes(scene, vec3(7.0, 2.5, 20.0), embers())),
+    ("crowded-particles", |scene, _| motes(scene, Vec3::splat(0.5), embers())),
+    ("campfire", campfire),
 ];
 
 #[derive(Parser)]
@@ -149,5 +153,67 @@ fn lines(scene: &mut Scene, rng: &mut Rng, length: f32) -> Result<()> {
     });
     let node = scene.add_node(None, Transform::IDENTITY)?;
     scene.add_lines(node, Lines::new(segments))?;
+    Ok(())
+}
+
+fn embers() -> ParticleLook {
+    ParticleLook::glowing(0.03, [6.0, 2.0, 0.4])
+}
+
+/// A million particles, 2 cm wide, that drift in eddies within a box.
+fn motes(scene: &mut Scene, half_size: Vec3, look: ParticleLook) -> Result<()> {
+    let node = scene.add_node(None, Transform::at([0.0, 2.5, -20.0]))?;
+    let emitter = Emitter {
+        shape: EmitterShape::Box(half_size),
+        rate: 500_000.0,
+        lifetime: 2.0..=2.0,
+        prewarm: 2.0,
+        speed: 0.0..=0.2,
+        forces: Forces { turbulence: 0.5, drag: 1.0, ..Forces::NONE },
+        look: ParticleLook { sizes: vec![0.02], ..look },
+        ..Emitter::default()
+    };
+    Ok(scene.add_emitter(node, emitter).map(drop)?)
+}
+
+/// Flames, sparks that bounce, and 1,000 large puffs of lit smoke.
+fn campfire(scene: &mut Scene, _: &mut Rng) -> Result<()> {
+    let node = scene.add_node(None, Transform::at([0.0, 0.1, -2.0]))?;
+    let rising = |turbulence, lift| Forces {
+        gravity: Vec3::Y * lift,
+        drag: 1.5,
+        wind: Vec3::X * 0.4,
+        turbulence,
+        ..Forces::NONE
+    };
+    let shape = EmitterShape::Disc(0.4);
+    let base = Emitter { shape, prewarm: 5.0, speed: 0.2..=0.8, ..Emitter::default() };
+    let look = ParticleLook {
+        sizes: vec![0.4, 1.0, 1.8],
+        colors: [0.0, 0.1, 0.05, 0.0].map(|opacity| Vec3::splat(0.7).extend(opacity)).into(),
+        ..ParticleLook::default()
+    };
+    let forces = rising(1.2, 1.5);
+    let smoke = Emitter { rate: 200.0, lifetime: 4.0..=5.0, forces, look, ..base.clone() };
+    let look = ParticleLook {
+        sizes: vec![0.2, 0.3, 0.05],
+        ..ParticleLook::glowing(0.0, [0.9, 0.22, 0.02])
+    };
+    let forces = Forces { eddy_size: 0.4, ..rising(3.0, 4.0) };
+    let flames =
+        Emitter { rate: 600.0, lifetime: 0.5..=1.0, forces, look, seed: 1, ..base.clone() };
+    let sparks = Emitter {
+        rate: 300.0,
+        lifetime: 1.5..=3.0,
+        speed: 3.0..=7.0,
+        spread: 0.5,
+        collision: Some(Collision::Bounce { restitution: 0.4, friction: 0.1 }),
+        look: ParticleLook { stretch: 0.02, ..embers() },
+        seed: 2,
+        ..base
+    };
+    for emitter in [smoke, flames, sparks] {
+        scene.add_emitter(node, emitter)?;
+    }
     Ok(())
 }

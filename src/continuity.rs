@@ -41,13 +41,13 @@ impl Continuity {
             settings: request.settings.clone(),
             size: request.output.desc.size,
         };
-        let waves_move = request.seconds > 0.0 && request.scene.has_moving_waves();
+        let moves = request.seconds > 0.0 && request.scene.moves_by_itself();
         let continues = |last: &Subject| !request.cut && !is_cut(&last.camera, &subject.camera);
         let age = self.last.take().filter(|(last, _)| continues(last)).map_or_else(
             Age::default,
             |(last, age)| Age {
                 frames: age.frames.wrapping_add(1).max(1),
-                still_frames: if last == subject && !waves_move {
+                still_frames: if last == subject && !moves {
                     age.still_frames.saturating_add(1)
                 } else {
                     0

@@ -17,6 +17,7 @@ use crate::{
         gbuffer::{self, Needs},
         lights,
         lines::LineLayer,
+        particles::ParticleSystem,
         raster::{MainView, Rasterizer},
         reflections::{ReflectionMethod, Reflector},
         shading::{self, Illumination, LitColor},
@@ -61,6 +62,7 @@ pub(crate) struct Planner {
     froxels: Froxels,
     lines: LineLayer,
     pub transparency: Transparency,
+    particles: ParticleSystem,
     compositor: Compositor,
     adapting: bool,
 }
@@ -114,6 +116,7 @@ impl Planner {
         let color = fog.apply(graph, context, [depth, color]);
         let layers =
             self.transparency.gather(graph, context, request, depth, self.main_view.pyramid());
+        let particles = self.particles.simulate(graph, context, request, depth)?;
 
         let lines = self.lines.draw(graph, context, request.camera, depth);
 
@@ -133,6 +136,8 @@ impl Planner {
                 surfaces,
             };
             let samples = layers.map_or(samples, |it| it.draw(graph, context, &setting, samples));
+            let samples = particles
+                .map_or(samples, |it| it.draw(graph, context, &illumination, &fog, samples));
             let color = temporal::resolve(graph, context, samples);
             let adapted = exposure::adapt(graph, context, color, request.seconds);
             let color = bloom::spread(graph, context, color, adapted);

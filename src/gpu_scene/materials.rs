@@ -107,7 +107,7 @@ fn record(scene: &Scene, material: &Material, pages: &TexturePages) -> MaterialR
     }
 }
 
-fn slot_record(scene: &Scene, slot: &TextureSlot, pages: &TexturePages) -> SlotRecord {
+pub(super) fn slot_record(scene: &Scene, slot: &TextureSlot, pages: &TexturePages) -> SlotRecord {
     let (page, layer) = pages.place(slot.texture);
     let [wrap_u, wrap_v] = slot.wrap.map(|wrap| match wrap {
         Wrap::Repeat => 0,

@@ -2,6 +2,7 @@
 
 mod boxes;
 mod decals;
+mod emitters;
 mod extent;
 mod fog;
 mod heap;
@@ -38,6 +39,7 @@ pub(crate) const STRUCTS: &[&StructLayout] = &[
     materials::MaterialRecord::LAYOUT,
     instances::Pose::LAYOUT,
     instances::Instance::LAYOUT,
+    emitters::EmitterRecord::LAYOUT,
     poses::PoseJob::LAYOUT,
     lights::LightRecord::LAYOUT,
     boxes::BoxFrame::LAYOUT,
@@ -48,13 +50,18 @@ pub(crate) const STRUCTS: &[&StructLayout] = &[
     lines::LineSet::LAYOUT,
 ];
 
-pub(crate) const CONSTANTS: &[&[(&str, u32)]] =
-    &[instances::INSTANCE_CONSTANTS, materials::MATERIAL_CONSTANTS, lights::LIGHT_RECORD_CONSTANTS];
+pub(crate) const CONSTANTS: &[&[(&str, u32)]] = &[
+    emitters::EMITTER_CONSTANTS,
+    instances::INSTANCE_CONSTANTS,
+    materials::MATERIAL_CONSTANTS,
+    lights::LIGHT_RECORD_CONSTANTS,
+];
 
 #[derive(Default)]
 pub(crate) struct GpuScene {
     meshes: meshes::Meshes,
     poses: poses::Poses,
+    emitters: emitters::Emitters,
     pages: texture_pages::TexturePages,
     materials: materials::Materials,
     instances: instances::Instances,
@@ -70,6 +77,7 @@ pub(crate) struct SceneResources {
     pub geometry: meshes::GeometryBuffers,
     pub instances: instances::InstanceBuffers,
     pub materials: Buffer,
+    pub emitters: Option<Buffer>,
     pub pages: [Texture; texture_pages::PAGES],
     pub workload: Workload,
     pub fog: Option<Fog>,
@@ -88,6 +96,7 @@ impl GpuScene {
         let _span = tracing::trace_span!("sync").entered();
         let (pages, textures_moved) = self.pages.sync(scene, capabilities, graph)?;
         let materials = self.materials.sync(scene, &self.pages, textures_moved, graph);
+        let emitters = self.emitters.sync(scene, &self.pages, textures_moved, graph);
         let new_meshes = self.meshes.allocate(scene)?;
         let pose_work = self.poses.allocate(scene, &mut self.meshes)?;
         let geometry = self.meshes.upload(scene, &new_meshes, graph);
@@ -101,6 +110,7 @@ impl GpuScene {
         let decals = self.decals.sync(("decals", graph), (scene, &scene.decals), decals::record);
         let lines = self.lines.sync(scene, graph)?;
         Ok(SceneResources {
+            emitters,
             geometry,
             instances,
             materials,

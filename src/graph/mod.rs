@@ -121,7 +121,14 @@ impl Graph {
 
     /// The last frame's value and this frame's.
     pub fn history_buffers<T>(&mut self, name: &'static str) -> [Buffer; 2] {
-        self.turns().map(|turn| self.add_buffer::<T>((name, turn), Lifetime::Kept, 1, false))
+        self.history_lists::<T>(name, 1)
+    }
+
+    /// The last frame's list, as long as it was then, and room for `count` items in this frame's.
+    pub fn history_lists<T>(&mut self, name: &'static str, count: u64) -> [Buffer; 2] {
+        let [last, this] = self.turns();
+        [(last, 1), (this, count)]
+            .map(|(turn, count)| self.add_buffer::<T>((name, turn), Lifetime::Kept, count, false))
     }
 
     /// Undefined until written; it may share memory with others that are in use at other times.

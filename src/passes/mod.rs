@@ -14,6 +14,7 @@ pub(crate) mod gbuffer;
 pub(crate) mod hiz;
 pub(crate) mod lights;
 pub(crate) mod lines;
+pub(crate) mod particles;
 pub(crate) mod raster;
 pub(crate) mod reflections;
 pub(crate) mod shading;
@@ -39,6 +40,9 @@ pub(crate) const STRUCTS: &[&StructLayout] = &[
     cull::DrawnCluster::LAYOUT,
     cull::Tally::LAYOUT,
     raster::Tile::LAYOUT,
+    particles::Particle::LAYOUT,
+    particles::ParticleRun::LAYOUT,
+    particles::Sprite::LAYOUT,
     shadows::ShadowView::LAYOUT,
     lights::Lighting::LAYOUT,
     fog::FogSlices::LAYOUT,
@@ -52,6 +56,7 @@ pub(crate) const STRUCTS: &[&StructLayout] = &[
 pub(crate) const CONSTANTS: &[&[(&str, u32)]] = &[
     ambient::AMBIENT_CONSTANTS,
     cull::CULL_CONSTANTS,
+    particles::PARTICLE_CONSTANTS,
     shadows::SHADOW_CONSTANTS,
     lights::LIGHT_CONSTANTS,
     fog::FOG_CONSTANTS,

@@ -4,6 +4,7 @@ mod assets;
 mod camera;
 mod carried;
 mod decal;
+mod emitter;
 mod environment;
 mod fog;
 mod light;
@@ -23,6 +24,8 @@ pub use camera::{Camera, Projection};
 use carried::Cargo;
 pub(crate) use carried::CarriedTable;
 pub use decal::{Decal, DecalId};
+pub(crate) use emitter::MAX_KEYS;
+pub use emitter::{Burst, Collision, Emitter, EmitterId, EmitterShape, Forces, ParticleLook};
 pub use environment::{Environment, EnvironmentSource, Panorama};
 pub use fog::{Fog, FogShape, FogVolume, FogVolumeId, Medium};
 pub use light::{Light, LightKind};
@@ -71,6 +74,7 @@ pub struct Scene {
     pub(crate) textures: Table<Texture>,
     pub(crate) objects: Table<Object, ObjectEntry>,
     pub(crate) placements: Table<Placement>,
+    pub(crate) emitters: CarriedTable<Emitter>,
     pub(crate) lights: Table<Light, (NodeId, Light)>,
     pub(crate) skins: Table<Skin, SkinEntry>,
     pub(crate) nodes: Table<Node, NodeEntry>,
@@ -85,7 +89,7 @@ pub struct Scene {
 
 /// Differs after any edit that could show, but for one of the environment, or of lines, which are
 /// drawn after all that accumulates.
-pub(crate) type Revision = [Cursor; 9];
+pub(crate) type Revision = [Cursor; 10];
 
 /// How many of each thing a [`Scene`] holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,6 +128,7 @@ impl Scene {
             textures: Table::new("texture", id),
             objects: Table::new("object", id),
             placements: Table::new("instance", id),
+            emitters: Table::new("emitter", id),
             lights: Table::new("light", id),
             skins: Table::new("skin", id),
             nodes: Table::new("node", id),
@@ -199,6 +204,10 @@ impl Scene {
         all.chain(lines).fold(Bounds::EMPTY, Bounds::union)
     }
 
+    pub(crate) fn moves_by_itself(&self) -> bool {
+        self.has_moving_waves() || self.shown(&self.emitters).next().is_some()
+    }
+
     pub(crate) fn revision(&self) -> Revision {
         let Self { meshes, materials, textures, placements, lights, .. } = self;
         [
@@ -206,6 +215,7 @@ impl Scene {
             materials.cursor(),
             textures.cursor(),
             placements.cursor(),
+            self.emitters.cursor(),
             lights.cursor(),
             self.waters.cursor(),
             self.fog.cursor(),

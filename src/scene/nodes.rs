@@ -37,6 +37,7 @@ pub(crate) struct NodeEntry {
 pub(super) enum Attachment {
     Child(NodeId),
     Object(ObjectId),
+    Emitter(super::EmitterId),
     Light(LightId),
     FogVolume(FogVolumeId),
     Decal(DecalId),
@@ -156,6 +157,7 @@ impl Scene {
         for &attachment in &doomed {
             match attachment {
                 Attachment::Object(object) => self.remove_object(object)?,
+                Attachment::Emitter(emitter) => self.remove_emitter(emitter)?,
                 Attachment::Light(light) => self.remove_light(light)?,
                 Attachment::FogVolume(volume) => self.remove_fog_volume(volume)?,
                 Attachment::Decal(decal) => self.remove_decal(decal)?,
@@ -238,6 +240,7 @@ impl Scene {
                     match self.nodes[id].attachments[index] {
                         Attachment::Child(child) => pending.push(child),
                         Attachment::Object(object) => self.place(object),
+                        Attachment::Emitter(emitter) => _ = self.emitters.edit(emitter),
                         Attachment::Light(light) => _ = self.lights.edit(light),
                         Attachment::FogVolume(volume) => _ = self.fog_volumes.edit(volume),
                         Attachment::Decal(decal) => _ = self.decals.edit(decal),

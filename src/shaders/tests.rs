@@ -55,7 +55,17 @@ fn scenes() -> [Scene; 3] {
     let node = wet.spawn(pane, glass, Transform::IDENTITY).unwrap();
     wet.add_water(node, Water::new([1.0; 2])).unwrap();
     wet.set_fog(Fog::uniform(0.01)).unwrap();
+    add_emitters(&mut plain, &mut rich);
     [plain, rich, wet]
+}
+
+fn add_emitters(plain: &mut Scene, rich: &mut Scene) {
+    let white = Texture::from_rgba8(1, 1, ColorSpace::Srgb, vec![255; 4]).unwrap();
+    let smoke = ParticleLook { texture: Some(rich.add_texture(white)), ..ParticleLook::default() };
+    for (scene, look) in [(plain, ParticleLook::glowing(0.1, Vec3::ONE)), (rich, smoke)] {
+        let node = scene.add_node(None, Transform::IDENTITY).unwrap();
+        scene.add_emitter(node, Emitter { rate: 10.0, look, ..Emitter::default() }).unwrap();
+    }
 }
 
 fn settings() -> Vec<Settings> {

@@ -11,6 +11,7 @@ mod glass;
 mod host;
 mod lighting;
 mod output;
+mod particles;
 mod reflections;
 mod routes;
 mod shadows;

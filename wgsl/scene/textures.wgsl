@@ -54,7 +54,10 @@ fn sample_slot(material: u32, index: u32, footprint: Footprint) -> vec4f {
     if !is_textured(material, index) {
         return vec4f(1.0);
     }
-    let slot = materials[material].slots[index];
+    return sample_texture(materials[material].slots[index], footprint);
+}
+
+fn sample_texture(slot: SlotRecord, footprint: Footprint) -> vec4f {
     let dx = slot_transform(slot, footprint.dx, 0.0);
     let dy = slot_transform(slot, footprint.dy, 0.0);
     var uv = slot_transform(slot, footprint.at, 1.0);
