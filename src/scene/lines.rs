@@ -143,6 +143,11 @@ impl Scene {
         Ok(&self.lines.get(id)?.item)
     }
 
+    /// All lines, with the node that carries each set.
+    pub fn all_lines(&self) -> impl Iterator<Item = (LinesId, NodeId, &Lines)> {
+        self.lines.iter().map(|(id, carried)| (id, carried.node, &carried.item))
+    }
+
     /// Replaces lines.
     pub fn set_lines(&mut self, id: LinesId, lines: Lines) -> Result {
         self.exchange(id, lines).map(drop)
@@ -151,5 +156,27 @@ impl Scene {
     /// Removes lines and leaves their node.
     pub fn remove_lines(&mut self, id: LinesId) -> Result {
         self.unload(id).map(drop)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn helpers_have_the_length_of_their_outlines() {
+        let length = |lines: Lines| -> f32 {
+            lines.segments.iter().map(|segment| segment.ends[0].distance(segment.ends[1])).sum()
+        };
+        let right_angle = Projection::perspective(std::f32::consts::FRAC_PI_2);
+        let cases = [
+            (Lines::axes(2.0), 6.0),
+            (Lines::grid(3.0, 4, Vec4::ONE), 30.0),
+            (Lines::cuboid([0.0; 3], [1.0, 2.0, 3.0], Vec4::ONE), 24.0),
+            (Lines::frustum(right_angle, 2.0, 1.0, Vec4::ONE), 12.0 + 4.0 * 6f32.sqrt()),
+        ];
+        for (lines, expected) in cases {
+            assert!((length(lines) - expected).abs() < 1e-4, "{expected}");
+        }
     }
 }

@@ -4,12 +4,15 @@
 
 mod bloom;
 mod coverage;
+mod decals;
 mod edits;
 mod environment;
+mod fog;
 mod geometry;
 mod glass;
 mod host;
 mod lighting;
+mod lines;
 mod output;
 mod particles;
 mod reflections;

@@ -230,3 +230,25 @@ fn what_cannot_be_shown_is_one_warning_of_each_kind() {
     assert!(extension.contains("ACME_glitter"));
     assert_eq!(gltf.show().0.statistics().triangles, 3);
 }
+
+#[test]
+fn points_and_lines_join_their_vertices_in_their_colours_and_count_in_the_bounds() {
+    let mut gltf = Gltf::triangle();
+    let colors = gltf.floats("VEC3", &[1., 0., 0., 0., 1., 0., 0., 0., 1.]);
+    let part = |mode: u32| json!({"attributes": {"POSITION": 0, "COLOR_0": colors}, "mode": mode, "material": 0});
+    gltf.json["meshes"][0]["primitives"] = (0..=3).map(part).collect();
+    gltf.json["materials"] =
+        json!([{"pbrMetallicRoughness": {"baseColorFactor": [0.5, 0.5, 0.5, 0.1]}}]);
+    assert_eq!(gltf.load().unwrap().warnings(), [""; 0]);
+    let (scene, _) = gltf.show();
+    let corners = [Vec3::ZERO, Vec3::X, Vec3::Y];
+    let joins: [&[[usize; 2]]; 4] =
+        [&[[0, 0], [1, 1], [2, 2]], &[[0, 1]], &[[0, 1], [1, 2], [2, 0]], &[[0, 1], [1, 2]]];
+    let segment = |ends: &[usize; 2]| specula::Segment {
+        ends: ends.map(|end| corners[end]),
+        colors: ends.map(|end| (Vec3::AXES[end] * 0.5).extend(1.0)),
+    };
+    let read: Vec<_> = scene.all_lines().map(|(.., lines)| lines.segments.to_vec()).collect();
+    assert_eq!(read, joins.map(|pairs| pairs.iter().map(segment).collect::<Vec<_>>()));
+    assert_bounds(&scene, [0., 0., 0.], [1., 1., 0.]);
+}

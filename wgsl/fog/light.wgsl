@@ -59,7 +59,7 @@ fn local_light_along(light: LightRecord, stretch: Stretch, anisotropy: f32, rand
     let arriving = incidence(light, position);
     var strength = arriving.w * square(distance(light_position(light), position));
     if strength > 0.0 && has_shadow_map(light) {
-        strength *= local_light_in_air(first_shadow_view(light), position, -arriving.xyz);
+        strength *= local_light_in_air(first_shadow_view(light), position, stretch.forward, -arriving.xyz);
     }
     return light.color * (strength * angle / gap * phase(anisotropy, dot(arriving.xyz, stretch.forward)));
 }
@@ -79,7 +79,7 @@ fn direct_light_in(pixel: vec2u, span: vec2f, anisotropy: f32, random: f32) -> v
         if has_shadow_map(light) {
             let distances = mix(span.xx, span.yy, (random + vec2f(0.0, 1.0)) * 0.5);
             let first = first_shadow_view(light);
-            open = 0.5 * (sun_in_air(first, sight.origin + sight.step * distances.x, distances.x) + sun_in_air(first, sight.origin + sight.step * distances.y, distances.y));
+            open = 0.5 * (sun_in_air(first, sight.origin + sight.step * distances.x, forward) + sun_in_air(first, sight.origin + sight.step * distances.y, forward));
         }
         suns += light.color * open * phase(anisotropy, dot(light.back, forward));
     }
