@@ -1,13 +1,13 @@
 // Shadows in mid-air, where there is no surface to bias by and samples are averaged anyway.
 #import shadows/sample
 
-// -1 outside the map. The point is moved two texels towards the eye, where there is sure to be open
+// -1 outside the map. The point is moved a texel towards the eye, where there is sure to be open
 // air, and one away from the light. So light never shows on the dark side of a thin wall.
 fn open_to(maps: ShadowMaps, view: ShadowView, position: vec3f, forward: vec3f) -> f32 {
     let size = f32(textureDimensions(maps).x);
     let perspective = view.depth_offset == 0.0;
     let texel = 2.0 * select(1.0, abs(in_light_space(view, position).z), perspective) / (view.zoom * size);
-    let local = in_light_space(view, position - forward * 2.0 * texel);
+    let local = in_light_space(view, position - forward * texel);
     let spread = select(1.0, max(-local.z, 1e-20), perspective);
     let ndc = local.xy * view.zoom / spread;
     if any(abs(ndc) > vec2f(1.0)) {
