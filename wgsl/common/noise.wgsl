@@ -1,9 +1,8 @@
 // Sample points that are spread evenly both among neighbouring pixels and over frames, so that
 // spatial and temporal filters remove their error quickly.
 #import common/camera
+#import common/random
 
-// The R2 sequence's step, in units of 2^-32 so that it never loses precision.
-const R2 = vec2u(3242174889u, 2447445414u);
 // The steps from frame to frame: the fractions of the golden ratio and of the roots of 2, 3, 7, 11,
 // 13, 19 and 29. With R2's own step, a pixel would only repeat its neighbour's samples.
 const FRAME_STEPS = array(

@@ -1,3 +1,6 @@
+// The R2 sequence's step, in units of 2^-32 so that it never loses precision.
+const R2 = vec2u(3242174889u, 2447445414u);
+
 // Three well-mixed words from three (pcg3d, Jarzynski and Olano 2020).
 fn hash3(seed: vec3u) -> vec3u {
     var v = seed * 1664525u + 1013904223u;

@@ -20,10 +20,10 @@ fn grade(light: vec3f) -> vec3f {
     return min(graded, vec3f(1e18));
 }
 
-// Triangular noise of one step, which fades out so that black and white stay pure.
+// An even pattern of one step, too fine to see, which leaves black and white pure.
 fn dithered(encoded: vec3f, pixel: vec2u) -> vec3f {
-    let random = random3(vec3u(pixel, 0u));
-    return encoded + (random.x - random.y) * min(vec3f(params.dither), min(encoded, 1.0 - encoded));
+    let threshold = f32(dot(pixel, R2) >> 8u) / 16777216.0;
+    return encoded + (threshold - 0.5) * 0.98 * params.dither;
 }
 
 fn composite(pixel: vec2u) -> vec4f {

@@ -4,7 +4,7 @@
 #import shading/direct
 
 // Local lights that would add less than this to the pre-exposed pixel get no shadow ray.
-const WORTH_A_SHADOW = 0.01;
+const WORTH_A_SHADOW = 0.025;
 const MAX_SHADOW_RAYS = 4;
 
 // -1 if no cascade covers the point.

@@ -100,6 +100,8 @@ fn pool_rough(pixel: vec2u, quad: vec2u, facing: Facing) -> Pooled {
     let to_eye = direction_to_eye(pixel_ndc(pixel));
     let pixel_size = pixel_size_at(distance_at(pixel));
     let to_leader = vec2f(leader_of(pixel / 2u)) - vec2f(pixel);
+    // At rest there is time to gather rays, so a nearly sharp reflection can do with fewer neighbours.
+    let falloff = 0.2 + 0.5 * saturate(f32(camera.still_frames) / 8.0) * saturate(2.0 - 8.0 * facing.roughness);
     var sum = vec4f();
     var squares = vec4f();
     var total = 0.0;
@@ -123,7 +125,7 @@ fn pool_rough(pixel: vec2u, quad: vec2u, facing: Facing) -> Pooled {
         let likelihood = lobe_density(facing, to_eye, to_hit * inverseSqrt(max(dot(to_hit, to_hit), 1e-30))) * ray.rarity;
         // The ray of its own quad always counts a little, so that no pixel is left without one.
         let kinship = on_same_surface(facing, pixel_size, apart);
-        let weight = min(likelihood, 2.0) * kinship * exp2(-0.2 * dot(offset, offset)) + 1e-3 * f32(i == 4u);
+        let weight = min(likelihood, 2.0) * kinship * exp2(-falloff * dot(offset, offset)) + 1e-3 * f32(i == 4u);
         let value = ray.value + vec4f(ray.bounce * ray.bounce_albedo, 0.0);
         sum += weight * value;
         squares += weight * value * value;

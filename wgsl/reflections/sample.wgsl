@@ -44,9 +44,10 @@ fn is_smooth(facing: Facing) -> bool {
     return facing.roughness < mix(0.04, 0.09, facing.reflectance);
 }
 
-// The pixel of a quad whose turn it is. Diagonal neighbours follow each other.
+// The pixel of a quad whose turn it is. Diagonal neighbours follow each other, and the order slips
+// after each round so that no pixel always meets the same jitter.
 fn leader_of(quad: vec2u) -> vec2u {
-    return quad * 2u + ((vec2u(0x6u, 0xau) >> vec2u(camera.frame % 4u)) & vec2u(1u));
+    return quad * 2u + ((vec2u(0x6u, 0xau) >> vec2u((camera.frame + camera.frame / 4u) % 4u)) & vec2u(1u));
 }
 
 // A mirror direction of a microfacet that the eye can see. One that points into the surface would

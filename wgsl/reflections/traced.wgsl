@@ -36,10 +36,9 @@ fn follow(launch: Launch) -> Sample {
                 sample.openness = 0.0;
             }
             width += spread * hit.distance;
-            var surface = surface_of(hit, ray, width);
+            let surface = surface_of(hit, ray, width);
             var lobes = lobes_of(surface);
             // A highlight seen by way of a rough lobe is as wide as that lobe, and would be a firefly.
-            surface.roughness = max(surface.roughness, roughness);
             lobes.alpha = max(lobes.alpha, square(roughness));
             let origin = lifted(surface.position, surface.face_normal);
             light = surface.emissive + traced_direct_light(surface, lobes, origin, importance * exposure.factor);
@@ -54,11 +53,11 @@ fn follow(launch: Launch) -> Sample {
             light += unfollowed.x * lobes.diffuse * environment_diffuse(lobes.normal) * surface.occlusion;
             light += unfollowed.y * lobes.specular * environment_specular(lobes.normal, lobes.to_eye, surface.roughness) * openness;
             next *= followed;
-            roughness = select(surface.roughness, max(roughness, DIFFUSED), diffuse);
+            roughness = max(roughness, select(surface.roughness, DIFFUSED, diffuse));
             spread += 0.5 * roughness * roughness;
             let angle = 2.0 * PI * random.y;
             let cosine_lobe = basis_around(lobes.normal) * vec3f(sqrt(random.x) * vec2f(cos(angle), sin(angle)), sqrt(1.0 - random.x));
-            let mirrored = scatter(lobes.normal, surface.face_normal, lobes.to_eye, roughness, random);
+            let mirrored = scatter(lobes.normal, surface.face_normal, lobes.to_eye, surface.roughness, random);
             ray = Ray(origin, select(mirrored, above(surface.face_normal, cosine_lobe), diffuse), 0.0, FAR, 0.0);
             sample.bounce_normal = select(lobes.normal, sample.bounce_normal, bounced);
         }

@@ -3,7 +3,7 @@
 
 // To light that will next bounce off a matte surface, everything is at least this rough. That blurs
 // caustics, which could otherwise not be found at all.
-const DIFFUSED = 0.7;
+const DIFFUSED = 0.67;
 
 fn ggx_distribution(n_dot_h: f32, alpha: f32) -> f32 {
     return square(alpha / (saturate(1.0 - n_dot_h * n_dot_h) + square(n_dot_h * alpha))) / PI;
