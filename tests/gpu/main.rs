@@ -2,8 +2,10 @@
 //!
 //! `--nocapture` shows the measured errors. Pictures that differ are saved in `target/tmp`.
 
+mod ambient;
 mod bloom;
 mod coverage;
+mod debug;
 mod decals;
 mod edits;
 mod environment;

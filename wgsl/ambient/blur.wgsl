@@ -8,7 +8,8 @@ const TILE_SIDE = 20u;
 
 @compute @workgroup_size(16, 16)
 fn main(@builtin(global_invocation_id) thread: vec3u, @builtin(local_invocation_id) local: vec3u) {
-    load_tile(vec2i(thread.xy - local.xy) - 2, local.y * 16u + local.x);
+    fill_tile(vec2i(thread.xy - local.xy) - 2, local.y * 16u + local.x);
+    workgroupBarrier();
     if any(thread.xy >= block_count()) {
         return;
     }

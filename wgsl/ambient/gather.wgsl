@@ -18,7 +18,7 @@
 
 // Steps grow geometrically from this many pixels.
 const FIRST_STEP = 2.0;
-const STEPS = 8u;
+const STEPS = 7u;
 // The sine of the angle by which a surfel must rise above the surface. Stored normals are coarse.
 const LEAST_RISE = 0.02;
 // The environment is looked up in this many parts of a fan, blurred to about their size.
@@ -75,11 +75,16 @@ fn cosine_to(origin: Origin, walk: Walk, pixels: f32, distance: f32) -> f32 {
     return point.y * inverseSqrt(max(dot(point, point), 1e-36));
 }
 
+fn faces(surfel: Surfel, origin: Origin) -> bool {
+    return dot(origin.position - surfel.position, surfel.normal) > 0.0;
+}
+
 // The surfel stands for the whole step, from `span.x` to `span.y` pixels. So steps join without
 // gaps on a wall, and a thin thing, which is seldom met, counts for as much as it should.
 fn cover_of(origin: Origin, walk: Walk, fan: Fan, surfel: Surfel, span: vec2f) -> Cover {
     let distance = -surfel.position.z;
-    let slope = slope_of(surfel);
+    // The plane of a face that is turned away would overhang the origin.
+    let slope = slope_of(surfel) * f32(faces(surfel, origin));
     let aside = origin.position.xy / spread_at(-origin.position.z) - surfel.position.xy / spread_at(distance);
     let lean = dot(slope, aside) + span * (dot(slope, walk.direction * vec2f(1.0, -1.0)) * pixel_size_at(1.0));
     let deeper = vec2f(recession(distance, lean.x), recession(distance, lean.y));
@@ -131,7 +136,7 @@ fn blocked_sectors(origin: Origin, walk: Walk, fan: Fan, jitter: f32) -> u32 {
         if dot(offset, origin.face_normal) <= LEAST_RISE * gap || gap > radius {
             continue;
         }
-        let faces_origin = dot(offset, surfel.normal) < 0.0;
+        let faces_origin = faces(surfel, origin);
         // In a crease the other side comes closer than surfels can tell.
         if faces_origin && step < 2u && blocked == 0u {
             span.x = 0.0;

@@ -1,6 +1,11 @@
 // Finding a surface in the last frame, even at an outline that jitter moves across its pixel.
 #import gbuffer/reproject
 
+// A tap without weight may lie off the screen, where it must not be read.
+fn safe_tap_pixel(taps: Taps, index: u32) -> vec2i {
+    return clamp(tap_pixel(taps, index), vec2i(), vec2i(textureDimensions(last_distances)) - 1);
+}
+
 // The weights add up to 1, or to 0 if the surface was not seen.
 fn find_in_last_frame(pixel: vec2u, face_normal: vec3f) -> Taps {
     var taps = reproject(pixel, face_normal);

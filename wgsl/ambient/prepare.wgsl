@@ -6,36 +6,43 @@
 
 @bind var surfels: texture_storage_2d<rg32uint, write>;
 
-const GROWTH = 3.0;
+const GROWTH = 4.0;
 
+// Looks right, left, down and up at once, so that no read waits for another.
 struct Probe {
     pixel: vec2f,
     distance: f32,
-    // Per pixel, to the right and down.
-    lean: vec2f,
+    // Per pixel.
+    leans: vec4f,
+}
+
+// By how much what is seen there lies behind the surface.
+fn drop_at(probe: Probe, offset: vec2f, lean: f32) -> f32 {
+    let there = clamp(probe.pixel + offset, vec2f(), camera.view.size - 1.0);
+    return distance_at(vec2u(there)) - probe.distance - recession(probe.distance, lean);
 }
 
 // Whether what is seen `reach` pixels away lies farther behind the surface than beside it.
-fn is_past_outline(probe: Probe, direction: vec2f, reach: f32) -> bool {
-    let there = clamp(probe.pixel + direction * reach, vec2f(), camera.view.size - 1.0);
-    let surface = probe.distance + recession(probe.distance, max(dot(probe.lean, direction), 0.0) * reach);
-    return distance_at(vec2u(there)) - surface > reach * pixel_size_at(probe.distance);
+fn is_past_outline(probe: Probe, reach: vec4f) -> vec4<bool> {
+    let leans = probe.leans * reach;
+    let drops = vec4f(
+        drop_at(probe, vec2f(reach.x, 0.0), leans.x),
+        drop_at(probe, vec2f(-reach.y, 0.0), leans.y),
+        drop_at(probe, vec2f(0.0, reach.z), leans.z),
+        drop_at(probe, vec2f(0.0, -reach.w), leans.w),
+    );
+    return drops > reach * pixel_size_at(probe.distance);
 }
 
 // In pixels.
-fn way_to_outline(probe: Probe, direction: vec2f) -> f32 {
-    var reach = 1.5;
-    for (; reach < 0.5 * camera.view.size.y; reach *= GROWTH) {
-        if is_past_outline(probe, direction, reach) {
-            let between = reach / sqrt(GROWTH);
-            return select(reach, between, is_past_outline(probe, direction, between)) / sqrt(sqrt(GROWTH));
-        }
+fn chord_through(probe: Probe) -> f32 {
+    var ways = vec4f(camera.view.size.y);
+    for (var reach = 2.0; reach < 0.4 * camera.view.size.y; reach *= GROWTH) {
+        ways = select(ways, min(ways, vec4f(reach)), is_past_outline(probe, vec4f(reach)));
     }
-    return camera.view.size.y;
-}
-
-fn chord_by(probe: Probe, axis: vec2f) -> f32 {
-    return 2.0 * sqrt(way_to_outline(probe, axis) * way_to_outline(probe, -axis));
+    let nearer = ways / sqrt(GROWTH);
+    ways = select(ways, nearer, is_past_outline(probe, nearer)) / sqrt(sqrt(GROWTH));
+    return 2.0 * sqrt(min(ways.x * ways.y, ways.z * ways.w));
 }
 
 @compute @workgroup_size(8, 8)
@@ -49,8 +56,8 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let surfel = Surfel(view_position_at(pixel_ndc(pixel), distance), facing_at(pixel).face_normal * world_from_view(), 0.0);
     var chord = 1.0;
     if !is_sky(surfel) {
-        let probe = Probe(vec2f(pixel) + 0.5, distance, slope_of(surfel) * vec2f(1.0, -1.0) * pixel_size_at(1.0));
-        chord = min(chord_by(probe, vec2f(1.0, 0.0)), chord_by(probe, vec2f(0.0, 1.0)));
+        let leans = slope_of(surfel).xxyy * vec4f(1.0, -1.0, -1.0, 1.0) * pixel_size_at(1.0);
+        chord = chord_through(Probe(vec2f(pixel) + 0.5, distance, max(leans, vec4f())));
     }
     let packed = pack_surfel(distance, surfel.normal, chord * params.thickness);
     for (var level = 0u; level <= min(countTrailingZeros(block.x | block.y), LAST_SURFEL_LEVEL); level++) {

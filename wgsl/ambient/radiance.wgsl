@@ -14,7 +14,7 @@
 @bind var glints: texture_storage_2d<rgba16float, write>;
 
 // Exposed light above this is mostly a highlight, which shines only towards the camera.
-const BRIGHTEST = 32.0;
+const BRIGHTEST = 12.0;
 
 fn glint_of(surface: Surface) -> vec4f {
     if lighting.sun_count == 0u {
@@ -43,9 +43,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     if distance_at(pixel) < SKY_DISTANCE {
         let taps = find_in_last_frame(pixel, facing_at(pixel).face_normal);
         for (var i = 0u; i < 4u; i++) {
-            if taps.weights[i] > 0.0 {
-                sum += taps.weights[i] * textureLoad(last_color, tap_pixel(taps, i), 0);
-            }
+            sum += taps.weights[i] * textureLoad(last_color, safe_tap_pixel(taps, i), 0);
         }
     }
     var light = sum.rgb * history_gain();

@@ -55,45 +55,58 @@ fn estimate_at(pixel: vec2u, local: vec2u, here: Surfel) -> Estimate {
     return Estimate(sum / total, min(low, high) - margin, max(low, high) + margin, saturate(8.0 * total));
 }
 
-@compute @workgroup_size(16, 16)
-fn main(@builtin(global_invocation_id) thread: vec3u, @builtin(local_invocation_id) local: vec3u) {
-    let pixel = thread.xy;
-    load_tile(vec2i((pixel - local.xy) / 2u) - 1, local.y * 16u + local.x);
-    if any(pixel >= textureDimensions(ambient)) {
-        return;
-    }
-    let distance = distance_at(pixel);
-    if distance >= SKY_DISTANCE {
-        textureStore(ambient, pixel, params.layer, vec4f());
-        return;
-    }
-    let face_normal = facing_at(pixel).face_normal;
-    let now = estimate_at(pixel, local.xy, Surfel(view_position_at(pixel_ndc(pixel), distance), face_normal * world_from_view(), 0.0));
+struct Past {
+    value: vec4f,
+    age: f32,
+}
 
+fn past_of(pixel: vec2u, face_normal: vec3f) -> Past {
     let taps = find_in_last_frame(pixel, face_normal);
-    var before = vec4f();
-    var age = 0.0;
+    var past = Past();
     for (var i = 0u; i < 4u; i++) {
-        if taps.weights[i] > 0.0 {
-            let occlusion = textureLoad(last_ambient, tap_pixel(taps, i), OCCLUSION_LAYER, 0);
-            age += taps.weights[i] * occlusion.w;
+        let occlusion = textureLoad(last_ambient, safe_tap_pixel(taps, i), OCCLUSION_LAYER, 0);
+        past.age += taps.weights[i] * occlusion.w;
 #if BOUNCE
-            before += taps.weights[i] * textureLoad(last_ambient, tap_pixel(taps, i), BOUNCE_LAYER, 0) * vec4f(vec3f(history_gain()), 1.0);
+        let bounce = textureLoad(last_ambient, safe_tap_pixel(taps, i), BOUNCE_LAYER, 0);
+        past.value += taps.weights[i] * vec4f(bounce.rgb * history_gain(), bounce.a);
 #else
-            before += taps.weights[i] * occlusion;
+        past.value += taps.weights[i] * occlusion;
 #endif
-        }
     }
+    return past;
+}
+
+fn blend(past: Past, now: Estimate) -> vec4f {
     // A change takes a few frames to bounce, and to be corrected.
-    if camera.still_frames < 4u {
-        before = mix(before, clamp(before, now.low, now.high), CORRECTION);
-    }
-    age = min(age, min(MOVING_AGE + f32(camera.still_frames), STILL_AGE));
+    let correction = select(0.0, CORRECTION, camera.still_frames < 4u);
+    let before = mix(past.value, clamp(past.value, now.low, now.high), correction);
+    let age = min(past.age, min(MOVING_AGE + f32(camera.still_frames), STILL_AGE));
     // Later frames count for more than earlier ones, as they have seen more bounces.
     let worth = max(now.confidence, 0.01);
     var result = mix(before, now.value, 2.0 * worth / (age + 2.0 * worth));
 #if !BOUNCE
     result.w = age + worth;
 #endif
-    textureStore(ambient, pixel, params.layer, clamp(result, vec4f(-MAX_RADIANCE), vec4f(MAX_RADIANCE)));
+    return clamp(result, vec4f(-MAX_RADIANCE), vec4f(MAX_RADIANCE));
+}
+
+@compute @workgroup_size(16, 16)
+fn main(@builtin(global_invocation_id) thread: vec3u, @builtin(local_invocation_id) local: vec3u) {
+    fill_tile(vec2i((thread.xy - local.xy) / 2u) - 1, local.y * 16u + local.x);
+    // Reading the past before the barrier hides the wait for the tile.
+    let pixel = min(thread.xy, vec2u(camera.view.size) - 1u);
+    let face_normal = facing_at(pixel).face_normal;
+    let here = Surfel(view_position_at(pixel_ndc(pixel), distance_at(pixel)), face_normal * world_from_view(), 0.0);
+    var past = Past();
+    if !is_sky(here) {
+        past = past_of(pixel, face_normal);
+    }
+    workgroupBarrier();
+    if all(pixel == thread.xy) {
+        var result = vec4f();
+        if !is_sky(here) {
+            result = blend(past, estimate_at(pixel, local.xy, here));
+        }
+        textureStore(ambient, pixel, params.layer, result);
+    }
 }

@@ -16,7 +16,8 @@ fn unpack_halves(packed: vec2u) -> vec4f {
     return vec4f(unpack2x16float(packed.x), unpack2x16float(packed.y));
 }
 
-fn load_tile(first_block: vec2i, thread: u32) {
+// A barrier must follow.
+fn fill_tile(first_block: vec2i, thread: u32) {
     for (var cell = thread; cell < TILE_SIDE * TILE_SIDE; cell += 256u) {
         let wanted = first_block + vec2i(vec2u(cell % TILE_SIDE, cell / TILE_SIDE));
         let block = vec2u(clamp(wanted, vec2i(), vec2i(block_count()) - 1));
@@ -25,7 +26,6 @@ fn load_tile(first_block: vec2i, thread: u32) {
         tile_normals[cell] = pack_halves(vec4f(surfel.normal, 0.0));
         tile_values[cell] = pack_halves(textureLoad(values, block, 0));
     }
-    workgroupBarrier();
 }
 
 fn tile_surfel(cell: u32) -> Surfel {

@@ -29,8 +29,9 @@ fn ambient_at(pixel: vec2u, surface: Surface, lobes: Lobes) -> Ambient {
     bounce = textureLoad(screen_ambient, pixel, BOUNCE_LAYER, 0) / vec4f(vec3f(exposure.factor), 1.0);
 #endif
     // Things of unknown light are taken to be like this surface, and lit like it. Light then goes
-    // back and forth as a geometric series, and a white furnace stays white.
-    let returned = (lobes.diffuse + lobes.specular) * min(bounce.a, occlusion.x);
+    // back and forth as a geometric series, and a white furnace stays white. A metal seldom faces
+    // its own colour, so its share is grey.
+    let returned = (lobes.diffuse + luminance(lobes.specular)) * min(bounce.a, occlusion.x);
     let diffuse = max(sky + bounce.rgb, vec3f()) / max(1.0 - returned, vec3f(0.02));
     // A baked map holds the same occlusion again, so only what it has beyond the screen's counts.
     let baked = saturate(surface.occlusion / max(openness, 1e-3));
