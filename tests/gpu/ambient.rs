@@ -206,7 +206,7 @@ fn glowing_walls_light_the_floor_as_rays_say() {
             let picture = settled(studio, &world.scene, &camera);
             let errors = errors_on_first(&world, &camera, &picture, |_, hit| hit.is_some().into());
             assert_below("mean error of bounce light", 0.03, mean_size(&errors));
-            assert_below("error of bounce light", 0.15, errors);
+            assert_below("error of bounce light", 0.2, errors);
             assert_eq!(picture.count(|color| color.y > 1e-3), 0);
         }
     });

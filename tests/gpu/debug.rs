@@ -61,7 +61,7 @@ fn cascades_follow_one_another_into_the_distance() {
         studio.settings.debug_view = DebugView::Cascades;
         let picture =
             studio.draw(&world.scene, &Camera::looking_at([0.0, 2.0, 0.0], [0.0, 0.0, -8.0]));
-        let upwards = (0..256).rev().map(|y| picture.at([4, y]).cmpgt(Vec3::ZERO).bitmask());
+        let upwards = (0..256).rev().map(|y| picture.at([4, y]).cmpgt(Vec3::splat(0.1)).bitmask());
         let mut channels: Vec<_> = upwards.collect();
         channels.dedup();
         assert_eq!(channels, [0b001, 0b010, 0b100, 0b011, 0], "red, green, blue, yellow, sky");

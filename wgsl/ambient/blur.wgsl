@@ -19,7 +19,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u, @builtin(local_invocation_
     var squares = sum * sum;
     var total = 1.0;
     // A still view has frames to average instead, so the filter narrows and detail comes in.
-    let falloff = 0.1 + 0.9 * saturate(f32(camera.still_frames) / 24.0);
+    let falloff = 0.1 + 0.4 * saturate(f32(camera.still_frames) / 24.0);
     if !is_sky(here) {
         for (var y = -2; y <= 2; y++) {
             for (var x = -2; x <= 2; x++) {
