@@ -188,3 +188,28 @@ fn bounds_follow_joints_and_morphs_far_from_the_origin() {
     scene.remove_node(hip).unwrap();
     assert_eq!((scene.statistics().skins, scene.statistics().nodes), (0, 0));
 }
+
+#[test]
+fn bad_fog_decals_and_lines_are_refused() {
+    use specula::{Decal, Fog, FogShape, FogVolume, Lines, Medium};
+    let mut scene = Scene::new();
+    let node = scene.add_node(None, Transform::IDENTITY).unwrap();
+    let decal = Decal::new(scene.add_material(Material::default()).unwrap());
+    let needle = Medium { anisotropy: 1.0, ..Medium::new(1.0) };
+    let results = [
+        scene.set_fog(Fog::uniform(f32::NAN)),
+        scene.set_fog(Fog::layer(1.0, 0.0)),
+        scene.set_fog(Fog { medium: needle, ..Fog::uniform(1.0) }),
+        scene.add_fog_volume(node, FogVolume::new(FogShape::Box, -1.0)).map(drop),
+        scene.add_decal(node, Decal { color: 2.0, ..decal }).map(drop),
+        scene.add_decal(node, Decal { fade_angles: [1.0, 0.5], ..decal }).map(drop),
+        scene.add_lines(node, Lines::axes(f32::INFINITY)).map(drop),
+        scene.add_lines(node, Lines { width: 0.0, ..Lines::axes(1.0) }).map(drop),
+    ];
+    for result in results {
+        assert!(matches!(result, Err(Error::Invalid { .. })), "{result:?}");
+    }
+    scene.add_decal(node, decal).unwrap();
+    scene.remove_node(node).unwrap();
+    scene.remove_material(decal.material).unwrap();
+}
