@@ -113,11 +113,9 @@ impl Planner {
         let motion =
             reflections.add(graph, context, surfaces, &illumination, shaded, [depth, color]);
         let fog = self.froxels.fill(graph, context, &illumination, depth);
-        let color = fog.apply(graph, context, [depth, color]);
         let layers =
             self.transparency.gather(graph, context, request, depth, self.main_view.pyramid());
         let particles = self.particles.simulate(graph, context, request, depth)?;
-
         let lines = self.lines.draw(graph, context, request.camera, depth);
 
         let samples = Samples { color, depth, motion: gbuffer.motion, reactive: None };
@@ -128,7 +126,8 @@ impl Planner {
             exposure::adapt(graph, context, color, request.seconds);
             self.compositor.composite(graph, context, (view, lines), exposure.applied, output);
         } else {
-            let samples = Samples { motion: motion.unwrap_or(gbuffer.motion), ..samples };
+            let color = fog.apply(graph, context, [depth, color]);
+            let samples = Samples { color, motion: motion.unwrap_or(gbuffer.motion), ..samples };
             let setting = Setting {
                 illumination: &illumination,
                 fog: &fog,

@@ -56,8 +56,7 @@ pub(crate) fn paint(
         .with(visibility)
         .with(illumination)
         .with(&ambient)
-        .read("motion", lit.motion)
-        .read("lit_color", lit.color)
+        .read("inspected", if view == DebugView::Motion { lit.motion } else { lit.color })
         .write("picture", picture)
         .dispatch(picture.size);
     Some(picture)

@@ -67,19 +67,20 @@ pub(crate) fn bin(
     shadows: ShadowMaps,
 ) -> Lights {
     let local_count = (lights.all.len() - lights.sun_count) as u32;
-    let layout = Lighting { sun_count: lights.sun_count as u32, ..in_view(context, local_count) };
+    let layout =
+        Lighting { sun_count: lights.sun_count as u32, ..in_view(context, 32, local_count) };
     let list = lights.flush(&shadows.lights, graph);
     Lights { list, in_view: Grid::fill(graph, context, layout, Binned::Lights(list)), shadows }
 }
 
-/// A grid of the same kind, with decals in place of lights.
+/// A grid of the same kind, with decals in place of lights. They are smaller, and so are its tiles.
 pub(crate) fn bin_decals(graph: &mut Graph, context: &Context, decals: Boxes) -> Grid {
-    Grid::fill(graph, context, in_view(context, decals.count), Binned::Decals(decals.list))
+    Grid::fill(graph, context, in_view(context, 64, decals.count), Binned::Decals(decals.list))
 }
 
-fn in_view(context: &Context, local_count: u32) -> Lighting {
+fn in_view(context: &Context, tiles_across: u32, local_count: u32) -> Lighting {
     let camera = &context.camera;
-    let tile_size = camera.size.max_element().div_ceil(32).next_power_of_two().max(16);
+    let tile_size = camera.size.max_element().div_ceil(tiles_across).next_power_of_two().max(16);
     let octaves = LIGHT_SLICES / SLICES_PER_OCTAVE;
     Lighting {
         tiles: (camera.size + tile_size - 1) / tile_size,

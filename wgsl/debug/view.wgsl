@@ -5,8 +5,8 @@
 #import shading/direct
 #import shading/visible
 
-@bind var motion: texture_2d<f32>;
-@bind var lit_color: texture_2d<f32>;
+// The motion for its view, and the lit colour for all others. The web has no room to bind both.
+@bind var inspected: texture_2d<f32>;
 @bind var picture: texture_storage_2d<rgba16float, write>;
 
 // Motion of this many pixels, and this many lights, reach the end of their scales.
@@ -43,7 +43,7 @@ fn cascade_color(distance: f32) -> vec3f {
 
 fn paint(pixel: vec2u) -> vec3f {
     if params.view == VIEW_MOTION {
-        let pixels = textureLoad(motion, pixel, 0).xy * camera.view.size * vec2f(-1.0, 1.0);
+        let pixels = textureLoad(inspected, pixel, 0).xy * camera.view.size * vec2f(-1.0, 1.0);
         return saturate(0.5 + 0.5 * vec3f(pixels / FASTEST, 0.0));
     }
     let id = textureLoad(ids, pixel, 0).x;
@@ -77,7 +77,7 @@ fn paint(pixel: vec2u) -> vec3f {
         case VIEW_REFLECTIONS: {
             // Whichever pass has added them, they are what the other kinds of light leave over.
             let others = surface.emissive + direct_light(pixel, surface, lobes) + lobes.diffuse * ambient.diffuse;
-            return textureLoad(lit_color, pixel, 0).rgb - others * exposure.factor;
+            return textureLoad(inspected, pixel, 0).rgb - others * exposure.factor;
         }
         case VIEW_CLUSTERS: {
             let color = random3(vec3u(draws[id / MAX_CLUSTER_TRIANGLES].header, visible_instance(id), 0u));
