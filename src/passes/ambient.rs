@@ -71,14 +71,21 @@ pub(crate) fn gather(
 
     let glints = graph.texture("surfel glints", blocks);
     let radiances = last_color.map(|last_color| {
-        let radiances = graph.texture("surfel radiances", blocks);
+        let [shown, radiances] =
+            ["shown radiances", "surfel radiances"].map(|name| graph.texture(name, blocks));
         graph
             .node(PassId::Ssgi, "ambient/radiance")
             .with(context)
             .with(&surfaces)
+            .read("last_color", last_color)
+            .write("radiances", shown)
+            .dispatch(blocks.size);
+        graph
+            .node(PassId::Ssgi, "ambient/metals")
+            .with(context)
             .with(visibility)
             .with(illumination)
-            .read("last_color", last_color)
+            .read("shown_radiances", shown)
             .write("glints", glints)
             .write("radiances", radiances)
             .dispatch(blocks.size);

@@ -1,37 +1,13 @@
-// The light that each surfel sends to its neighbours: what it showed in the last frame, but for what
-// a metal mirrors, which depends on who looks.
+// The light that each surfel sent out in the last frame. Alpha is 0 where that is not known.
 #import ambient/history
 #import ambient/surfel
 #import common/exposure
-#import environment/sample
-#import shading/direct
-#import shading/visible
 
 @bind var last_color: texture_2d<f32>;
-// Alpha is 0 where the light is not known.
 @bind var radiances: texture_storage_2d<rgba16float, write>;
-// What it mirrors of the strongest sun. RGB: exposed lux, times its reflectance. A: its lobe's alpha.
-@bind var glints: texture_storage_2d<rgba16float, write>;
 
 // Exposed light above this is mostly a highlight, which shines only towards the camera.
 const BRIGHTEST = 12.0;
-
-fn glint_of(surface: Surface) -> vec4f {
-    if lighting.sun_count == 0u {
-        return vec4f();
-    }
-    let lobes = lobes_of(surface);
-    let lux = lights[0].color * sunlit_share(lights[0], surface, surface.face_normal) * exposure.factor;
-    return vec4f(min(lux * lobes.f0 * surface.metallic, vec3f(2.0 * BRIGHTEST)), max(lobes.alpha, square(DIFFUSED)));
-}
-
-// The camera often sees a thing's own image at its foot, but from the thing the same spot of the
-// mirror shows what is beyond. That is taken to be the environment, unless the camera sees it darker.
-fn seen_from_nearby(metal: Surface, shown: vec3f) -> vec3f {
-    let open = (metal.base_color * environment_diffuse(metal.normal) + metal.emissive) * exposure.factor;
-    let beyond = open * min(max3(shown) / max(max3(open), 1e-9), 1.0);
-    return mix(shown, beyond, metal.metallic * (1.0 - square(metal.roughness)));
-}
 
 @compute @workgroup_size(8, 8)
 fn main(@builtin(global_invocation_id) thread: vec3u) {
@@ -46,15 +22,6 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
             sum += taps.weights[i] * textureLoad(last_color, safe_tap_pixel(taps, i), 0);
         }
     }
-    var light = sum.rgb * history_gain();
-    var glint = vec4f();
-    let id = textureLoad(ids, pixel, 0).x;
-    if id != NO_TRIANGLE && materials[instances[visible_instance(id)].material].metallic > 0.0 {
-        let triangle = visible_triangle(id);
-        let metal = surface_at(triangle, visible_weights(triangle, pixel_ndc(pixel)), direction_to_eye(pixel_ndc(pixel)));
-        light = seen_from_nearby(metal, light / max(sum.a, 1e-6)) * sum.a;
-        glint = glint_of(metal);
-    }
-    textureStore(glints, thread.xy, glint);
+    let light = sum.rgb * history_gain();
     textureStore(radiances, thread.xy, vec4f(light * (BRIGHTEST / max(max3(light), BRIGHTEST)), sum.a));
 }
