@@ -99,6 +99,30 @@ fn a_quad_of_alpha_0_changes_nothing_in_front_of_a_moving_cube() {
 }
 
 #[test]
+fn anti_aliasing_and_upscaling_follow_a_moving_surface_as_they_do_an_opaque_one() {
+    studio([64, 48], |studio| {
+        for upscale in [1.0, 0.67] {
+            studio.settings = Settings { taa: true, upscale, ..plain() };
+            let [opaque, blended] = [false, true].map(|blends| {
+                let mut world = World::dark();
+                let mut material = wavy(&mut world.scene);
+                material = if blends { blended(material, 1.0) } else { material };
+                let card = world.add(card(2.0), material, Transform::IDENTITY);
+                world.light(Light::directional(3.0), [3.0, 1.0, 1.0]);
+                studio.renderer().cut();
+                let frames = (0..8).map(|frame| {
+                    let place = Transform::at([0.1 * f64::from(frame), 0.0, 0.0]);
+                    world.scene.set_transform(card, place).unwrap();
+                    studio.draw(&world.scene, &front_view(3.0))
+                });
+                frames.collect::<Vec<_>>()
+            });
+            blended[7].assert_like(&opaque[7], 0.002, "blended against opaque");
+        }
+    });
+}
+
+#[test]
 fn a_shadow_is_as_dark_as_its_caster_is_opaque_and_shows_no_pattern() {
     let casters = [
         (blended(matte(1.0), 0.25), 0.75),

@@ -9,10 +9,16 @@
 const SUBPIXELS = 256;
 // Snapped coordinates stay below this, so that edge functions fit 32 bits across a tile.
 const GUARD_BAND = 4194304.0;
+#if SEE_THROUGH
+// Adding to a list waits for its atomics, so each thread gets fewer pixels.
+const TILE = 32;
+const SMALL = 5.0;
+#else
 // Large triangles are cut into tiles of this many pixels a side.
 const TILE = 64;
 // One thread draws a triangle up to this many pixels across.
 const SMALL = 12.0;
+#endif
 
 // Corners are homogeneous (x, y, depth, w) in subpixels, with w exactly 1 if snapped.
 fn corner_from_clip(clip: vec4f, size: vec2f) -> vec4f {
