@@ -3,6 +3,7 @@
 #import common/exposure
 #import common/noise
 #import environment/sample
+#import fog/sample
 
 @bind var opaque_color: texture_2d<f32>;
 @bind var opaque_depth: texture_2d<f32>;
@@ -130,7 +131,11 @@ fn backdrop_of(whole: Beam, pixel: vec2u) -> Backdrop {
     let deviation = min(radius, camera.view.size.y);
     // GGX has a narrow peak and long tails.
     let seen = mix(blurred_at(uv, 0.6 * deviation), blurred_at(uv, 2.0 * deviation), 0.35) * on_screen;
-    let sky = environment_at(beam.direction, saturate(sqrt(0.5 * beam.spread))) * exposure.factor;
+    var sky = environment_at(beam.direction, saturate(sqrt(0.5 * beam.spread))) * exposure.factor;
+    if params.shows_environment != 0u {
+        // The nearest part of the picture tells how much fog hides the sky off the screen.
+        sky = fogged(vec4f(sky, 1.0), fog_at(saturate(uv) * camera.view.size, remote)).rgb;
+    }
     // A lens shows another part of the surroundings, which no compositor could put there.
     let is_straight = saturate(2.0 - 20.0 * distance(whole.direction, -direction_to_eye(pixel_ndc(pixel))));
     return Backdrop(seen.rgb + (1.0 - seen.a) * sky, (1.0 - seen.a) * is_straight * f32(params.shows_environment == 0u), position);
