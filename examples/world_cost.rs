@@ -26,6 +26,7 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("glowing-particles", |scene, _| motes(scene, vec3(7.0, 2.5, 20.0), embers())),
     ("crowded-particles", |scene, _| motes(scene, Vec3::splat(0.5), embers())),
     ("campfire", campfire),
+    ("sdfs", sdfs),
 ];
 
 #[derive(Parser)]
@@ -197,7 +198,7 @@ fn campfire(scene: &mut Scene, _: &mut Rng) -> Result<()> {
     let smoke = Emitter { rate: 200.0, lifetime: 4.0..=5.0, forces, look, ..base.clone() };
     let look = ParticleLook {
         sizes: vec![0.2, 0.3, 0.05],
-        ..ParticleLook::glowing(0.0, [0.9, 0.22, 0.02])
+        ..ParticleLook::glowing(0.0, [0.25, 0.08, 0.01])
     };
     let forces = Forces { eddy_size: 0.4, ..rising(3.0, 4.0) };
     let flames =
@@ -214,6 +215,27 @@ fn campfire(scene: &mut Scene, _: &mut Rng) -> Result<()> {
     };
     for emitter in [smoke, flames, sparks] {
         scene.add_emitter(node, emitter)?;
+    }
+    Ok(())
+}
+
+/// Twelve carved blobs, 2 m wide, that share a function.
+fn sdfs(scene: &mut Scene, rng: &mut Rng) -> Result<()> {
+    let function = DistanceFunction::new(
+        "fn sdf(point: vec3f, parameters: vec4f) -> f32 {
+            let at = point * parameters.x;
+            let sheet = abs(dot(sin(at), cos(at.yzx))) / (1.7 * parameters.x) - 0.03;
+            let ball = length(point) - 0.95;
+            return max(sheet, ball) + 5.0 * pow(max(0.05 - abs(sheet - ball), 0.0), 2.0);
+        }",
+    )?;
+    for index in 0..12 {
+        let paint = Material::dielectric(hue(rng), 0.3);
+        let paint = scene.add_material(Material { metallic: (index % 2) as f32, ..paint })?;
+        let place = [(index % 3 - 1) as f32 * 3.0, 1.0, (index / 3) as f32 * -4.0 - 1.0];
+        let node = scene.add_node(None, Transform::at(Vec3::from(place)))?;
+        let parameters = glam::Vec4::X * (5.0 + 5.0 * rng.f32());
+        scene.add_sdf(node, Sdf { parameters, ..Sdf::new(function.clone(), [1.0; 3], paint) })?;
     }
     Ok(())
 }

@@ -4,7 +4,9 @@ use std::mem::discriminant;
 
 use glam::UVec2;
 
-use crate::{Camera, Environment, Settings, frame::Request, scene::Revision};
+use crate::{
+    Camera, CustomPassId, Environment, PassPoint, Settings, frame::Request, scene::Revision,
+};
 
 /// A camera that turns by more than this in one frame has been replaced by another.
 const CUT_ANGLE: f32 = std::f32::consts::FRAC_PI_4;
@@ -17,6 +19,7 @@ struct Subject {
     camera: Camera,
     settings: Settings,
     size: UVec2,
+    custom_passes: Vec<CustomPassId>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -34,14 +37,18 @@ pub(crate) struct Continuity {
 
 impl Continuity {
     pub fn advance(&mut self, request: &Request) -> Age {
+        let early_passes =
+            request.custom_passes.iter().filter(|(_, it)| it.point != PassPoint::AfterAntiAliasing);
         let subject = Subject {
             revision: request.scene.revision(),
             environment: request.scene.environment().clone(),
             camera: *request.camera,
             settings: request.settings.clone(),
             size: request.output.desc.size,
+            custom_passes: early_passes.clone().map(|&(id, _)| id).collect(),
         };
-        let moves = request.seconds > 0.0 && request.scene.moves_by_itself();
+        let moves = (request.seconds > 0.0 && request.scene.moves_by_itself())
+            || early_passes.clone().any(|(_, pass)| pass.animated);
         let continues = |last: &Subject| !request.cut && !is_cut(&last.camera, &subject.camera);
         let age = self.last.take().filter(|(last, _)| continues(last)).map_or_else(
             Age::default,

@@ -24,6 +24,16 @@ pub enum Error {
         /// What is wrong with it.
         why: String,
     },
+    /// A caller's WGSL does not compile.
+    #[error("line {line}, column {column} of the shader: {message}")]
+    Shader {
+        /// In the caller's source, from 1.
+        line: u32,
+        /// From 1.
+        column: u32,
+        /// What is wrong there.
+        message: String,
+    },
     /// The scene or the picture needs more than the device's limits allow.
     #[error("{what} needs {needed}, but the device allows {limit}")]
     DeviceLimit {

@@ -1,7 +1,7 @@
 //! The frame, from top to bottom. Planning touches no GPU: it only fills a graph.
 
 use crate::{
-    Camera, Result, Scene, Settings,
+    Camera, CustomPass, CustomPassId, PassPoint, Result, Scene, Settings,
     continuity::Continuity,
     gpu::Capabilities,
     gpu_scene::GpuScene,
@@ -10,6 +10,7 @@ use crate::{
         Context, ambient, bloom,
         camera::CameraTracker,
         composite::{Compositor, Output},
+        custom::CustomPasses,
         debug, decals,
         environment::{EnvironmentCache, Surround},
         exposure::{self, FrameExposure},
@@ -19,6 +20,7 @@ use crate::{
         lines::LineLayer,
         particles::ParticleSystem,
         raster::{MainView, Rasterizer},
+        raymarch,
         reflections::{ReflectionMethod, Reflector},
         shading::{self, Illumination, LitColor},
         shadows::Shadows,
@@ -35,6 +37,7 @@ pub(crate) struct Request<'a> {
     pub settings: &'a Settings,
     pub capabilities: &'a Capabilities,
     pub output: Output,
+    pub custom_passes: &'a [(CustomPassId, CustomPass)],
     /// Since the last frame.
     pub seconds: f32,
     /// The picture has nothing to do with the last one.
@@ -84,10 +87,13 @@ impl Planner {
             });
         let age = self.continuity.advance(request);
         let camera = self.camera.follow(graph, request, surroundings, age);
-        let context = &Context { settings, capabilities, scene, camera, exposure };
+        let sdfs = &self.scene.sdfs;
+        let context = &Context { settings, capabilities, scene, sdfs, camera, exposure };
 
         let visibility = self.main_view.draw(graph, context);
+        let visibility = raymarch::draw(graph, context, visibility);
         let visibility = decals::project(graph, context, visibility);
+        let custom = CustomPasses { passes: request.custom_passes, context, visibility };
 
         let shadows =
             self.shadows.update(graph, context, &self.scene.lights, self.scene.disturbances());
@@ -112,6 +118,7 @@ impl Planner {
         let (surfaces, depth) = (gbuffer.for_reflections.as_ref(), visibility.depth);
         let motion =
             reflections.add(graph, context, surfaces, &illumination, shaded, [depth, color]);
+        let color = custom.run(graph, PassPoint::AfterOpaque, color);
         let fog = self.froxels.fill(graph, context, &illumination, depth);
         let layers =
             self.transparency.gather(graph, context, request, depth, self.main_view.pyramid());
@@ -137,7 +144,9 @@ impl Planner {
             let samples = layers.map_or(samples, |it| it.draw(graph, context, &setting, samples));
             let samples = particles
                 .map_or(samples, |it| it.draw(graph, context, &illumination, &fog, samples));
-            let color = temporal::resolve(graph, context, samples);
+            let color = custom.run(graph, PassPoint::AfterTransparent, samples.color);
+            let color = temporal::resolve(graph, context, Samples { color, ..samples });
+            let color = custom.run(graph, PassPoint::AfterAntiAliasing, color);
             let adapted = exposure::adapt(graph, context, color, request.seconds);
             let color = bloom::spread(graph, context, color, adapted);
             self.compositor.composite(graph, context, (color, lines), adapted, output);

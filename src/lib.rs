@@ -6,6 +6,7 @@
 
 mod color;
 mod continuity;
+mod custom_pass;
 pub mod demo;
 mod error;
 mod frame;
@@ -26,6 +27,7 @@ pub mod settings;
 mod shader_types;
 mod shaders;
 
+pub use custom_pass::{CustomPass, CustomPassId, PassCamera, PassFrame, PassPoint};
 pub use error::{Error, Result};
 pub use glam;
 pub use gpu::{PassTime, StructureStats, device_descriptor};

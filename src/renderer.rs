@@ -1,9 +1,12 @@
 //! The renderer: plans a frame and submits it to the caller's queue.
 
+use std::sync::atomic::{AtomicU32, Ordering};
+
 use glam::UVec2;
 
 use crate::{
-    Camera, PassId, PassTime, ReflectionMethod, Result, Scene, Settings, StructureStats,
+    Camera, CustomPass, CustomPassId, Error, PassFrame, PassId, PassTime, ReflectionMethod, Result,
+    Scene, Settings, StructureStats,
     error::require,
     frame::{Planner, Request},
     gpu::Executor,
@@ -21,6 +24,7 @@ pub struct Renderer {
     planner: Planner,
     /// The id of the scene that the planner mirrors.
     scene: Option<u32>,
+    custom_passes: Vec<(CustomPassId, CustomPass)>,
     time_step: f32,
     cut: bool,
 }
@@ -52,6 +56,7 @@ impl Renderer {
             executor: Executor::new(device, queue),
             planner: Planner::default(),
             scene: None,
+            custom_passes: Vec::new(),
             time_step: 1.0 / 60.0,
             cut: true,
         }
@@ -92,7 +97,7 @@ impl Renderer {
         self.draw(scene, camera, output, target).inspect_err(|_| self.scene = None)
     }
 
-    /// Sets the time from one frame to the next, which exposure adapts by. It starts as 1/60.
+    /// Sets the time from one frame to the next, which exposure adapts and particles move by. It starts as 1/60.
     pub fn set_time_step(&mut self, seconds: f32) {
         self.time_step = if seconds > 0.0 { seconds.min(f32::MAX) } else { 0.0 };
     }
@@ -107,6 +112,33 @@ impl Renderer {
     /// This never waits. It is empty on a device without `TIMESTAMP_QUERY`.
     pub fn pass_times(&mut self) -> &[PassTime] {
         self.executor.times()
+    }
+
+    /// Inserts a pass into every frame from now on. `record` is called once in each, while the
+    /// frame is recorded. A debug view leaves custom passes out.
+    pub fn add_pass(
+        &mut self,
+        pass: CustomPass,
+        record: impl FnMut(PassFrame<'_>) + wgpu::WasmNotSendSync + 'static,
+    ) -> CustomPassId {
+        static PASSES: AtomicU32 = AtomicU32::new(0);
+        let id = CustomPassId(PASSES.fetch_add(1, Ordering::Relaxed));
+        self.custom_passes.push((id, pass));
+        self.executor.custom_passes.insert(id, Box::new(record));
+        id
+    }
+
+    /// Takes a custom pass out again.
+    pub fn remove_pass(&mut self, id: CustomPassId) -> Result {
+        self.custom_passes.retain(|&(other, _)| other != id);
+        let removed = self.executor.custom_passes.remove(&id);
+        removed.map(drop).ok_or_else(|| Error::invalid("pass", "this renderer does not have it"))
+    }
+
+    /// The GPU's milliseconds on a custom pass, with the making of its inputs, in the frame that
+    /// [`Self::pass_times`] is about.
+    pub fn custom_pass_time(&mut self, id: CustomPassId) -> Option<f32> {
+        self.executor.custom_time(id)
     }
 
     /// What ray tracing has built so far, or `None` if the last frame traced no rays.
@@ -139,6 +171,7 @@ impl Renderer {
             settings: &self.settings,
             capabilities: &self.executor.capabilities,
             output,
+            custom_passes: &self.custom_passes,
             seconds: self.time_step,
             cut: std::mem::take(&mut self.cut),
         })?;

@@ -8,11 +8,11 @@ use super::{
     feedback::Feedback,
     pipelines::Pipelines,
     rays::RayTracer,
-    recording::{self, Step},
+    recording::{self, CustomRecords, Host, Step},
     resources::Resources,
 };
 use crate::{
-    Error, Result,
+    CustomPassId, Error, Result,
     graph::{Graph, PARAMS_ALIGNMENT, Texture, Upload},
 };
 
@@ -20,6 +20,7 @@ pub(crate) struct Executor {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub capabilities: Capabilities,
+    pub custom_passes: CustomRecords,
     pipelines: Pipelines,
     resources: Resources,
     bind_groups: BindGroups,
@@ -36,6 +37,7 @@ impl Executor {
             device: device.clone(),
             queue: queue.clone(),
             capabilities: Capabilities::of(device),
+            custom_passes: CustomRecords::default(),
             pipelines: Pipelines::default(),
             resources: Resources::default(),
             bind_groups: BindGroups::new(device, 1),
@@ -67,6 +69,11 @@ impl Executor {
     pub fn times(&mut self) -> &[PassTime] {
         self.feedback.collect(&self.queue);
         &self.feedback.times
+    }
+
+    pub fn custom_time(&mut self, id: CustomPassId) -> Option<f32> {
+        self.feedback.collect(&self.queue);
+        self.feedback.custom_times.iter().find(|&&(other, _)| other == id).map(|&(_, time)| time)
     }
 
     /// Fails if a frame that has since finished could not list all that it had to draw.
@@ -131,7 +138,7 @@ impl Executor {
             let nodes = graph.nodes.iter().zip(pipelines);
             let steps = nodes.filter(|(node, _)| builds.is_some() || !node.writes_records()).map(
                 |(node, index)| {
-                    let pipeline = &self.pipelines.all[index];
+                    let pipeline = &self.pipelines.all[&index];
                     Step {
                         node,
                         pipeline,
@@ -146,8 +153,10 @@ impl Executor {
             );
             let steps: Vec<_> = steps.collect();
             let mut recorder = self.feedback.recorder(&device);
+            let host =
+                Host { device: &device, queue: &self.queue, passes: &mut self.custom_passes };
             let commands =
-                recording::record(&device, &graph, &steps, &sources, builds, recorder.as_mut());
+                recording::record(host, &graph, &steps, &sources, builds, recorder.as_mut());
             let _span = tracing::trace_span!("submit").entered();
             let submission = self.queue.submit(commands);
             self.feedback.in_flight.extend(recorder);

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use wgpu::BufferUsages;
 
-use crate::PassId;
+use crate::{CustomPassId, PassId, graph::Node};
 
 const MAX_TIMESTAMPS: u32 = 1024;
 /// With this many frames unread, further ones go unmeasured.
@@ -26,7 +26,7 @@ pub(super) struct Recorder {
     resolved: wgpu::Buffer,
     readable: wgpu::Buffer,
     /// The pass between each pair of timestamps.
-    spans: Vec<PassId>,
+    spans: Vec<(PassId, Option<CustomPassId>)>,
     watches_overflow: bool,
     /// Set when mapping has ended, to whether it succeeded.
     mapped: Arc<OnceLock<bool>>,
@@ -60,11 +60,11 @@ impl Recorder {
         }
     }
 
-    /// The queries to write at the start and the end of some of `pass`'s work.
-    pub fn span(&mut self, pass: PassId) -> Option<(&wgpu::QuerySet, u32, u32)> {
+    /// The queries to write at the start and the end of some work of the node's pass.
+    pub fn span(&mut self, node: &Node) -> Option<(&wgpu::QuerySet, u32, u32)> {
         let first = self.spans.len() as u32 * 2;
         let queries = self.queries.as_ref().filter(|_| first < MAX_TIMESTAMPS)?;
-        self.spans.push(pass);
+        self.spans.push((node.pass, node.custom.as_ref().map(|call| call.id)));
         Some((queries, first, first + 1))
     }
 
@@ -97,6 +97,7 @@ pub(super) struct Feedback {
     pub in_flight: std::collections::VecDeque<Recorder>,
     /// Of the latest frame that has been read.
     pub times: Vec<PassTime>,
+    pub custom_times: Vec<(CustomPassId, f32)>,
     /// The length that a work list should have had, and the length that it had.
     pub overflow: Option<[u32; 2]>,
     /// The most that a frame has needed, since this was last taken.
@@ -120,12 +121,14 @@ impl Feedback {
                 self.pooled_fragments = self.pooled_fragments.max(fragments);
             }
             self.times.clear();
-            for (pass, pair) in recorder.spans.drain(..).zip(stamps.chunks(16)) {
+            self.custom_times.clear();
+            for ((pass, custom), pair) in recorder.spans.drain(..).zip(stamps.chunks(16)) {
                 let [start, end]: [u64; 2] = bytemuck::pod_read_unaligned(pair);
                 let gpu_ms = end.saturating_sub(start) as f32 * queue.get_timestamp_period() / 1e6;
-                match self.times.iter_mut().find(|time| time.pass == pass) {
-                    Some(time) => time.gpu_ms += gpu_ms,
-                    None => self.times.push(PassTime { pass, gpu_ms }),
+                match (custom, self.times.iter_mut().find(|time| time.pass == pass)) {
+                    (Some(id), _) => self.custom_times.push((id, gpu_ms)),
+                    (None, Some(time)) => time.gpu_ms += gpu_ms,
+                    (None, None) => self.times.push(PassTime { pass, gpu_ms }),
                 }
             }
             drop(bytes);

@@ -10,6 +10,9 @@ use crate::{
     shaders::{self, Interface, Variant},
 };
 
+/// This many pipelines with a caller's code are kept without being used.
+const IDLE_USER_PIPELINES: usize = 256;
+
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct PipelineKey {
     shader: Variant,
@@ -52,7 +55,9 @@ pub(super) struct Pipeline {
 #[derive(Default)]
 pub(super) struct Pipelines {
     indices: FxHashMap<PipelineKey, usize>,
-    pub all: Vec<Pipeline>,
+    /// An index is never used again, so bind groups can be cached by it.
+    pub all: FxHashMap<usize, Pipeline>,
+    next_index: usize,
 }
 
 impl Pipelines {
@@ -63,10 +68,10 @@ impl Pipelines {
             let key = PipelineKey::of(node);
             self.indices.get(&key).copied().unwrap_or_else(|| {
                 let known = missing.iter().position(|other| *other == key);
-                self.all.len() + known.unwrap_or_else(|| (missing.len(), missing.push(key)).0)
+                self.next_index + known.unwrap_or_else(|| (missing.len(), missing.push(key)).0)
             })
         };
-        let indices = nodes.iter().map(index).collect();
+        let indices: Vec<_> = nodes.iter().map(index).collect();
         // wgpu's objects cannot cross threads on the web.
         #[cfg(target_family = "wasm")]
         let keys = missing.iter();
@@ -76,9 +81,28 @@ impl Pipelines {
         use rayon::iter::ParallelIterator;
         let compiled = keys.map(|key| catching_errors(device, || Ok(compile(device, key))));
         let compiled: Vec<_> = compiled.collect::<Result<_>>()?;
-        self.indices.extend(missing.into_iter().zip(self.all.len()..));
-        self.all.extend(compiled);
+        if missing.iter().any(|key| key.shader.user.is_some()) {
+            self.drop_idle_user_code(&indices);
+        }
+        for (key, pipeline) in missing.into_iter().zip(compiled) {
+            self.indices.insert(key, self.next_index);
+            self.all.insert(self.next_index, pipeline);
+            self.next_index += 1;
+        }
         Ok(indices)
+    }
+
+    /// A caller who keeps editing a shader would otherwise pile them up.
+    fn drop_idle_user_code(&mut self, in_use: &[usize]) {
+        let idle = self
+            .indices
+            .iter()
+            .filter(|(key, it)| key.shader.user.is_some() && !in_use.contains(it));
+        let mut idle: Vec<_> = idle.map(|(_, &index)| index).collect();
+        idle.sort_unstable();
+        idle.truncate(idle.len().saturating_sub(IDLE_USER_PIPELINES));
+        self.indices.retain(|_, index| !idle.contains(index));
+        self.all.retain(|index, _| !idle.contains(index));
     }
 }
 
@@ -99,8 +123,11 @@ fn compile(device: &wgpu::Device, key: &PipelineKey) -> Pipeline {
         wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(source.into()) };
     // The counter that wgpu adds to each loop keeps drivers from unrolling it.
     let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..Default::default() };
-    // SAFETY: only built-in shaders come here, and each of their loops counts to a bound.
-    let module = &unsafe { device.create_shader_module_trusted(descriptor, checks) };
+    let module = &match key.shader.user {
+        Some(_) => device.create_shader_module(descriptor),
+        // SAFETY: only built-in code comes here, and each of its loops counts to a bound.
+        None => unsafe { device.create_shader_module_trusted(descriptor, checks) },
+    };
     let options = || wgpu::PipelineCompilationOptions {
         zero_initialize_workgroup_memory: false,
         ..Default::default()

@@ -1,5 +1,6 @@
 //! Records a frame's nodes as wgpu passes.
 
+use rustc_hash::FxHashMap;
 use wgpu::TextureViewDimension;
 
 use super::{
@@ -8,7 +9,20 @@ use super::{
     pipelines::{Compiled, Pipeline},
     resources,
 };
-use crate::graph::{Draw, Graph, Node, Shape, Texture, Work};
+use crate::{
+    CustomPassId, PassFrame,
+    custom_pass::Record,
+    graph::{CustomCall, Draw, Graph, Node, Shape, Texture, Work},
+};
+
+pub(crate) type CustomRecords = FxHashMap<CustomPassId, Box<dyn Record>>;
+
+/// What belongs to the caller.
+pub(super) struct Host<'a> {
+    pub device: &'a wgpu::Device,
+    pub queue: &'a wgpu::Queue,
+    pub passes: &'a mut CustomRecords,
+}
 
 /// A node with all that is needed to record it.
 pub(super) struct Step<'a> {
@@ -29,13 +43,14 @@ impl Step<'_> {
 
 /// `builds` go after the step that writes the records that they are built from.
 pub(super) fn record(
-    device: &wgpu::Device,
+    mut host: Host,
     graph: &Graph,
     steps: &[Step],
     sources: &Sources,
     mut builds: Option<[wgpu::CommandBuffer; 2]>,
     mut recorder: Option<&mut Recorder>,
 ) -> Vec<wgpu::CommandBuffer> {
+    let device = host.device;
     let new_encoder = || device.create_command_encoder(&Default::default());
     let (mut finished, mut encoder) = (Vec::new(), new_encoder());
     for (id, resource) in graph.resources.iter().enumerate() {
@@ -45,7 +60,7 @@ pub(super) fn record(
     }
     for run in steps.chunk_by(share_a_pass) {
         let first = &run[0];
-        let span = recorder.as_mut().and_then(|recorder| recorder.span(first.node.pass));
+        let span = recorder.as_mut().and_then(|recorder| recorder.span(first.node));
         // Builds and traces cannot write timestamps, so empty passes around them do.
         let start = span.map(|(queries, start, _)| (queries, Some(start), None));
         let end = span.map(|(queries, _, end)| (queries, None, Some(end)));
@@ -59,6 +74,11 @@ pub(super) fn record(
                 pass.set_bind_group(0, &first.bind_group, first.offsets());
                 pass.trace_rays(rays.x, rays.y, rays.z);
                 drop(pass);
+                record_dispatches(&mut encoder, &[], end, sources);
+            }
+            _ if let Some(call) = &first.node.custom => {
+                record_dispatches(&mut encoder, run, start, sources);
+                record_custom(&mut encoder, call, &mut host, sources);
                 record_dispatches(&mut encoder, &[], end, sources);
             }
             _ if first.node.writes_records() => {
@@ -83,7 +103,9 @@ pub(super) fn record(
 
 fn share_a_pass(first: &Step, second: &Step) -> bool {
     let is_plain = |step: &Step| {
-        matches!(step.pipeline.compiled, Compiled::Compute(_)) && !step.node.writes_records()
+        matches!(step.pipeline.compiled, Compiled::Compute(_))
+            && !step.node.writes_records()
+            && step.node.custom.is_none()
     };
     first.node.pass == second.node.pass
         && match (&first.node.work, &second.node.work) {
@@ -126,6 +148,32 @@ fn record_dispatches(
     }
 }
 
+fn flat_view(texture: Texture, sources: &Sources) -> wgpu::TextureView {
+    let whole = sources.resources.texture(texture.id, sources.target);
+    resources::view(whole, texture.level(0).part, TextureViewDimension::D2)
+}
+
+fn record_custom(
+    encoder: &mut wgpu::CommandEncoder,
+    call: &CustomCall,
+    host: &mut Host,
+    sources: &Sources,
+) {
+    let view = |texture| flat_view(texture, sources);
+    let record = host.passes.get_mut(&call.id).expect("the renderer plans the passes that it has");
+    record(PassFrame {
+        device: host.device,
+        queue: host.queue,
+        encoder,
+        color: &view(call.color),
+        output: &view(call.output),
+        depth: &view(call.depth),
+        normals: call.normals.map(view).as_ref(),
+        size: call.color.size,
+        camera: call.camera,
+    });
+}
+
 fn record_draws(
     encoder: &mut wgpu::CommandEncoder,
     steps: &[Step],
@@ -137,10 +185,7 @@ fn record_draws(
         let load = if clear { wgpu::LoadOp::Clear(V::default()) } else { wgpu::LoadOp::Load };
         wgpu::Operations { load, store: wgpu::StoreOp::Store }
     }
-    let view = |texture: Texture| {
-        let whole = sources.resources.texture(texture.id, sources.target);
-        resources::view(whole, texture.level(0).part, TextureViewDimension::D2)
-    };
+    let view = |texture| flat_view(texture, sources);
     let (color, depth) = (first.target.color.map(view), first.target.depth.map(view));
     let colors = color.iter().map(|view| {
         let ops = operations(first.clear);

@@ -71,8 +71,13 @@ impl Extent {
     }
 
     /// The whole scene but for strays far from `eye`, which would stretch everything to nothing.
-    pub fn surroundings(&self, eye: DVec3) -> Surroundings {
-        let whole = self.whole.unwrap_or_default();
+    /// `others` are a few more objects, which this does not keep.
+    pub fn surroundings<'a>(
+        &self,
+        eye: DVec3,
+        others: impl Iterator<Item = &'a Bounds> + Clone,
+    ) -> Surroundings {
+        let whole = self.whole.unwrap_or_default().merge(merged(others.clone().map(Summary::of)));
         let reach = STRAY * whole.squared_sizes.sqrt();
         let mut near = whole;
         if whole.bounds.radius() > reach {
@@ -84,6 +89,8 @@ impl Extent {
                     objects.iter().filter(|it| it.distances(eye).0 <= reach).map(Summary::of),
                 ),
             }));
+            let others = others.filter(|it| it.distances(eye).0 <= reach);
+            let within = within.merge(merged(others.map(Summary::of)));
             near = if within.count > 0.0 { within } else { whole };
         }
         if near.count == 0.0 {

@@ -14,6 +14,7 @@ mod meshes;
 mod poses;
 mod ray_geometry;
 mod records;
+mod sdfs;
 mod texture_pages;
 
 pub(crate) use boxes::Boxes;
@@ -25,6 +26,7 @@ pub(crate) use instances::{
 };
 pub(crate) use lights::{LightList, PlacedLight};
 pub(crate) use ray_geometry::RayGeometries;
+pub(crate) use sdfs::{SdfList, Volume};
 
 use crate::{
     Bounds, Fog, Result, Scene,
@@ -40,6 +42,7 @@ pub(crate) const STRUCTS: &[&StructLayout] = &[
     instances::Pose::LAYOUT,
     instances::Instance::LAYOUT,
     emitters::EmitterRecord::LAYOUT,
+    sdfs::SdfRecord::LAYOUT,
     poses::PoseJob::LAYOUT,
     lights::LightRecord::LAYOUT,
     boxes::BoxFrame::LAYOUT,
@@ -66,6 +69,7 @@ pub(crate) struct GpuScene {
     materials: materials::Materials,
     instances: instances::Instances,
     pub lights: LightList,
+    pub sdfs: SdfList,
     fog_volumes: boxes::BoxList<fog::FogVolumeRecord>,
     decals: boxes::BoxList<decals::DecalRecord>,
     lines: lines::LineSets,
@@ -102,6 +106,7 @@ impl GpuScene {
         let geometry = self.meshes.upload(scene, &new_meshes, graph);
         pose_work.plan(&geometry, graph);
         let instances = self.instances.sync(scene, &self.meshes, &self.poses, graph);
+        self.sdfs.sync(scene, &mut self.instances.disturbances, graph);
         self.lights.sync(scene);
         let workload = self.instances.workload();
         let fog = scene.fog().copied();
@@ -129,7 +134,7 @@ impl GpuScene {
     }
 
     pub fn surroundings(&self, eye: glam::DVec3) -> Surroundings {
-        self.instances.extent.surroundings(eye)
+        self.instances.extent.surroundings(eye, self.sdfs.bounds())
     }
 }
 

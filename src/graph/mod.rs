@@ -7,7 +7,8 @@ mod structure;
 use bytemuck::Pod;
 use glam::UVec2;
 pub(crate) use node::{
-    Bindings, Draw, DrawTarget, GRAPH_CONSTANTS, Node, NodeBuilder, PARAMS_ALIGNMENT, Work,
+    Bindings, CustomCall, Draw, DrawTarget, GRAPH_CONSTANTS, Node, NodeBuilder, PARAMS_ALIGNMENT,
+    Work,
 };
 pub(crate) use resource::{
     Buffer, Handle, History, Key, Lifetime, Part, Resource, Shape, Texture, TextureDesc,
@@ -221,7 +222,7 @@ impl Graph {
     pub fn passes(&self) -> Vec<PassId> {
         let mut passes = Vec::new();
         for node in &self.nodes {
-            if !passes.contains(&node.pass) {
+            if node.custom.is_none() && !passes.contains(&node.pass) {
                 passes.push(node.pass);
             }
         }

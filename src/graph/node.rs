@@ -5,9 +5,9 @@ use smallvec::SmallVec;
 
 use super::{Buffer, Graph, Handle, StructurePart, Texture};
 use crate::{
-    PassId,
+    CustomPassId, PassCamera, PassId,
     shader_types::{ShaderStruct, shader_constants},
-    shaders::Variant,
+    shaders::{UserSource, Variant},
 };
 
 shader_constants! { GRAPH_CONSTANTS;
@@ -26,6 +26,19 @@ pub(crate) struct Node {
     /// Where its `params` start in the frame's block of them.
     pub params_offset: u32,
     pub work: Work,
+    /// With this, the node's time counts towards the caller's pass instead of `pass`.
+    pub custom: Option<Box<CustomCall>>,
+}
+
+/// A caller's pass, which is recorded right after a node that binds the same textures.
+#[derive(Debug)]
+pub(crate) struct CustomCall {
+    pub id: CustomPassId,
+    pub color: Texture,
+    pub output: Texture,
+    pub depth: Texture,
+    pub normals: Option<Texture>,
+    pub camera: PassCamera,
 }
 
 /// A resource under the name of a shader's variable. One that the shader lacks is ignored.
@@ -96,9 +109,12 @@ impl Graph {
     /// Starts a node that runs `wgsl/<module>.wgsl`.
     pub fn node(&mut self, pass: PassId, module: &'static str) -> NodeBuilder<'_> {
         let pass = self.host.unwrap_or(pass);
-        let shader = Variant { module, flags: SmallVec::new(), params: None };
+        let shader = Variant { module, flags: SmallVec::new(), params: None, user: None };
         let (bindings, work) = (Vec::with_capacity(32), Work::Dispatch(UVec3::ZERO));
-        NodeBuilder { graph: self, node: Node { pass, shader, bindings, params_offset: 0, work } }
+        NodeBuilder {
+            graph: self,
+            node: Node { pass, shader, bindings, params_offset: 0, work, custom: None },
+        }
     }
 }
 
@@ -118,6 +134,16 @@ impl NodeBuilder<'_> {
         self.node.params_offset = block.len() as u32;
         block.extend_from_slice(bytemuck::bytes_of(&params));
         block.resize(block.len().next_multiple_of(PARAMS_ALIGNMENT), 0);
+        self
+    }
+
+    pub fn user_source(mut self, source: &UserSource) -> Self {
+        self.node.shader.user = Some(source.clone());
+        self
+    }
+
+    pub fn then_call(mut self, call: CustomCall) -> Self {
+        self.node.custom = Some(Box::new(call));
         self
     }
 

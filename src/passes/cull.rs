@@ -21,6 +21,8 @@ shader_constants! { CULL_CONSTANTS;
     JOBS_PER_GROUP = 64 / CLUSTERS_PER_JOB;
     /// A triangle's id is its cluster's index in `draws` times 128, plus its own in the cluster.
     NO_TRIANGLE = u32::MAX;
+    /// The id of a pixel that shows a distance function.
+    MARCHED = NO_TRIANGLE - 1;
 }
 
 const MAX_DRAWS: u64 = (NO_TRIANGLE / MAX_CLUSTER_TRIANGLES) as u64;

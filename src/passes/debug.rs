@@ -43,21 +43,33 @@ pub(crate) fn paint(
 ) -> Option<Texture> {
     let view = Some(context.settings.debug_view).filter(|&view| view != DebugView::Off)?;
     let camera = &context.camera;
-    let picture =
-        graph.texture("debug view", TextureDesc::new(camera.size, TextureFormat::Rgba16Float));
+    let desc = TextureDesc::new(camera.size, TextureFormat::Rgba16Float);
+    let painted = graph.texture("debug view", desc);
+    let distances = &camera.distances;
+    let params =
+        DebugParams { view: view as u32, nearest: distances.start, farthest: distances.end };
     graph
         .node(PassId::Composite, "debug/view")
-        .params(DebugParams {
-            view: view as u32,
-            nearest: camera.distances.start,
-            farthest: camera.distances.end,
-        })
+        .params(params)
         .with(context)
         .with(visibility)
         .with(illumination)
         .with(&ambient)
-        .read("inspected", if view == DebugView::Motion { lit.motion } else { lit.color })
+        .write("picture", painted)
+        .dispatch(desc.size);
+    let inspected = match view {
+        DebugView::Motion => lit.motion,
+        DebugView::Reflections => lit.color,
+        _ => return Some(painted),
+    };
+    let picture = graph.texture("debug view", desc);
+    graph
+        .node(PassId::Composite, "debug/inspect")
+        .params(params)
+        .with(context)
+        .read("inspected", inspected)
+        .read("painted", painted)
         .write("picture", picture)
-        .dispatch(picture.size);
+        .dispatch(desc.size);
     Some(picture)
 }

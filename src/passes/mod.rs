@@ -5,6 +5,7 @@ pub(crate) mod bloom;
 pub(crate) mod camera;
 pub(crate) mod composite;
 pub(crate) mod cull;
+pub(crate) mod custom;
 pub(crate) mod debug;
 pub(crate) mod decals;
 pub(crate) mod environment;
@@ -16,6 +17,7 @@ pub(crate) mod lights;
 pub(crate) mod lines;
 pub(crate) mod particles;
 pub(crate) mod raster;
+pub(crate) mod raymarch;
 pub(crate) mod reflections;
 pub(crate) mod shading;
 pub(crate) mod shadows;
@@ -28,7 +30,7 @@ use glam::UVec4;
 use crate::{
     PassId, Settings,
     gpu::Capabilities,
-    gpu_scene::SceneResources,
+    gpu_scene::{SceneResources, SdfList},
     graph::{Bindings, Buffer, Graph, NodeBuilder},
     shader_types::{ShaderStruct, StructLayout, shader_struct},
 };
@@ -73,6 +75,7 @@ pub(crate) struct Context<'a> {
     pub settings: &'a Settings,
     pub capabilities: &'a Capabilities,
     pub scene: SceneResources,
+    pub sdfs: &'a SdfList,
     pub camera: camera::FrameCamera,
     pub exposure: exposure::FrameExposure,
 }

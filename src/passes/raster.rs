@@ -164,16 +164,17 @@ pub(crate) struct Visibility {
     pub draws: Buffer,
     /// What decals have made of the surfaces, once they have been projected.
     pub decal_paint: Option<Texture>,
+    /// The surfaces of the pixels whose id is `MARCHED`.
+    pub marched: Option<Texture>,
 }
 
 /// For `shading/visible.wgsl`.
 impl Bindings for Visibility {
     fn bind<'g>(&self, node: NodeBuilder<'g>) -> NodeBuilder<'g> {
-        node.read("ids", self.ids).read("draws", self.draws).read_if(
-            "DECALS",
-            "decal_paint",
-            self.decal_paint,
-        )
+        node.read_if("SDFS", "marched", self.marched)
+            .read("ids", self.ids)
+            .read("draws", self.draws)
+            .read_if("DECALS", "decal_paint", self.decal_paint)
     }
 }
 
@@ -251,7 +252,13 @@ impl Targets {
         Self {
             compute,
             hardware,
-            resolved: Visibility { depth, ids, draws: lists.draws, decal_paint: None },
+            resolved: Visibility {
+                depth,
+                ids,
+                draws: lists.draws,
+                decal_paint: None,
+                marched: None,
+            },
         }
     }
 

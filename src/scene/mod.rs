@@ -12,6 +12,7 @@ mod lines;
 mod material;
 mod nodes;
 mod objects;
+mod sdf;
 mod skin;
 mod table;
 mod texture;
@@ -36,6 +37,7 @@ pub use nodes::Node;
 use nodes::{Attachment, NodeEntry};
 pub use objects::Object;
 pub(crate) use objects::{ObjectEntry, Placement};
+pub use sdf::{DistanceFunction, Sdf, SdfId};
 pub use skin::Skin;
 use skin::SkinEntry;
 pub use table::Handle;
@@ -75,6 +77,7 @@ pub struct Scene {
     pub(crate) objects: Table<Object, ObjectEntry>,
     pub(crate) placements: Table<Placement>,
     pub(crate) emitters: CarriedTable<Emitter>,
+    pub(crate) sdfs: CarriedTable<Sdf>,
     pub(crate) lights: Table<Light, (NodeId, Light)>,
     pub(crate) skins: Table<Skin, SkinEntry>,
     pub(crate) nodes: Table<Node, NodeEntry>,
@@ -89,7 +92,7 @@ pub struct Scene {
 
 /// Differs after any edit that could show, but for one of the environment, or of lines, which are
 /// drawn after all that accumulates.
-pub(crate) type Revision = [Cursor; 10];
+pub(crate) type Revision = [Cursor; 11];
 
 /// How many of each thing a [`Scene`] holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -129,6 +132,7 @@ impl Scene {
             objects: Table::new("object", id),
             placements: Table::new("instance", id),
             emitters: Table::new("emitter", id),
+            sdfs: Table::new("SDF", id),
             lights: Table::new("light", id),
             skins: Table::new("skin", id),
             nodes: Table::new("node", id),
@@ -196,12 +200,13 @@ impl Scene {
         Ok(())
     }
 
-    /// A box around every visible object, in its current pose, and line. This visits each of them.
+    /// A box around every visible object, in its current pose, line and SDF. This visits each.
     pub fn bounds(&self) -> Bounds {
         let all = self.placements.iter().filter_map(|(_, placement)| placement.world_bounds());
         let lines =
             self.shown(&self.lines).map(|(_, lines, world)| lines.item.bounds().transformed(world));
-        all.chain(lines).fold(Bounds::EMPTY, Bounds::union)
+        let sdfs = self.shown(&self.sdfs).map(|(_, sdf, world)| sdf.item.bounds(world));
+        all.chain(lines).chain(sdfs).fold(Bounds::EMPTY, Bounds::union)
     }
 
     pub(crate) fn moves_by_itself(&self) -> bool {
@@ -215,6 +220,7 @@ impl Scene {
             materials.cursor(),
             textures.cursor(),
             placements.cursor(),
+            self.sdfs.cursor(),
             self.emitters.cursor(),
             lights.cursor(),
             self.waters.cursor(),

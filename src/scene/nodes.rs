@@ -5,7 +5,8 @@ use glam::DAffine3;
 use smallvec::SmallVec;
 
 use super::{
-    DecalId, FogVolumeId, LightId, LinesId, NodeId, ObjectId, Scene, SkinId, Transform, WaterId,
+    DecalId, EmitterId, FogVolumeId, LightId, LinesId, NodeId, ObjectId, Scene, SdfId, SkinId,
+    Transform, WaterId,
 };
 use crate::{Error, Result, error::require};
 
@@ -37,7 +38,8 @@ pub(crate) struct NodeEntry {
 pub(super) enum Attachment {
     Child(NodeId),
     Object(ObjectId),
-    Emitter(super::EmitterId),
+    Emitter(EmitterId),
+    Sdf(SdfId),
     Light(LightId),
     FogVolume(FogVolumeId),
     Decal(DecalId),
@@ -158,6 +160,7 @@ impl Scene {
             match attachment {
                 Attachment::Object(object) => self.remove_object(object)?,
                 Attachment::Emitter(emitter) => self.remove_emitter(emitter)?,
+                Attachment::Sdf(sdf) => self.remove_sdf(sdf)?,
                 Attachment::Light(light) => self.remove_light(light)?,
                 Attachment::FogVolume(volume) => self.remove_fog_volume(volume)?,
                 Attachment::Decal(decal) => self.remove_decal(decal)?,
@@ -241,6 +244,7 @@ impl Scene {
                         Attachment::Child(child) => pending.push(child),
                         Attachment::Object(object) => self.place(object),
                         Attachment::Emitter(emitter) => _ = self.emitters.edit(emitter),
+                        Attachment::Sdf(sdf) => _ = self.sdfs.edit(sdf),
                         Attachment::Light(light) => _ = self.lights.edit(light),
                         Attachment::FogVolume(volume) => _ = self.fog_volumes.edit(volume),
                         Attachment::Decal(decal) => _ = self.decals.edit(decal),

@@ -113,9 +113,14 @@ fn binding_type(
             };
             let sample_type = match class {
                 ImageClass::Storage { format, access } => {
-                    let access = match access.contains(StorageAccess::ATOMIC) {
-                        true => wgpu::StorageTextureAccess::Atomic,
-                        false => wgpu::StorageTextureAccess::WriteOnly,
+                    let access = match access {
+                        _ if access.contains(StorageAccess::ATOMIC) => {
+                            wgpu::StorageTextureAccess::Atomic
+                        }
+                        _ if access.contains(StorageAccess::LOAD) => {
+                            wgpu::StorageTextureAccess::ReadWrite
+                        }
+                        _ => wgpu::StorageTextureAccess::WriteOnly,
                     };
                     let format = storage_format(format);
                     return BindingType::StorageTexture { access, format, view_dimension };

@@ -53,6 +53,7 @@ pub(crate) fn link(variant: &Variant) -> Linked {
         linked.push(&format!("@bind var<uniform> params: {};", params.name));
     }
     linked.import(variant.module, &variant.flags);
+    linked.source.extend(variant.user.as_ref().map(|user| &*user.text));
     linked.source.insert_str(0, &linked.directives);
     linked
 }

@@ -4,10 +4,12 @@ mod interface;
 mod link;
 #[cfg(test)]
 mod tests;
+mod user;
 
 pub(crate) use interface::{Interface, Slot};
 pub(crate) use link::link;
 use smallvec::SmallVec;
+pub(crate) use user::UserSource;
 
 use crate::shader_types::StructLayout;
 
@@ -18,4 +20,6 @@ pub(crate) struct Variant {
     pub module: &'static str,
     pub flags: SmallVec<[&'static str; 8]>,
     pub params: Option<&'static StructLayout>,
+    /// A caller's code, which the file calls.
+    pub user: Option<UserSource>,
 }

@@ -55,6 +55,9 @@ fn scenes() -> [Scene; 3] {
     let node = wet.spawn(pane, glass, Transform::IDENTITY).unwrap();
     wet.add_water(node, Water::new([1.0; 2])).unwrap();
     wet.set_fog(Fog::uniform(0.01)).unwrap();
+    let ball = "fn sdf(point: vec3f, parameters: vec4f) -> f32 { return length(point) - 1.0; }";
+    let node = rich.add_node(None, Transform::IDENTITY).unwrap();
+    rich.add_sdf(node, Sdf::new(DistanceFunction::new(ball).unwrap(), [1.0; 3], paint)).unwrap();
     add_emitters(&mut plain, &mut rich);
     [plain, rich, wet]
 }
@@ -81,7 +84,8 @@ fn settings() -> Vec<Settings> {
     let upscaled = Settings { upscale: 0.5, ..Settings::default() };
     (graded.ssao, graded.ssgi) = (false, false);
     let occluded = Settings { ssgi: false, unified_gbuffer: false, ..Settings::default() };
-    let inspected = Settings { debug_view: settings::DebugView::Bounce, ..Settings::default() };
+    let inspected =
+        Settings { debug_view: settings::DebugView::Reflections, ..Settings::default() };
     let plain = Settings { reflections: Reflections::Off, fog: false, ..Settings::default() };
     vec![plain, Settings::default(), graded, upscaled, occluded, inspected]
 }
@@ -90,6 +94,10 @@ fn settings() -> Vec<Settings> {
 fn nodes(capabilities: &Capabilities) -> Vec<Node> {
     use TextureFormat::*;
     let mut nodes = Vec::new();
+    let pass = CustomPass::at(PassPoint::AfterOpaque);
+    let custom_passes = [false, true].map(|needs_normals| {
+        (CustomPassId(needs_normals.into()), CustomPass { needs_normals, ..pass })
+    });
     for scene in &scenes() {
         for settings in &settings() {
             let mut planner = Planner::default();
@@ -104,6 +112,7 @@ fn nodes(capabilities: &Capabilities) -> Vec<Node> {
                     settings,
                     capabilities,
                     output,
+                    custom_passes: &custom_passes,
                     seconds: 0.1,
                     cut: false,
                 };

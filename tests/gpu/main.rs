@@ -5,6 +5,7 @@
 mod ambient;
 mod bloom;
 mod coverage;
+mod custom;
 mod debug;
 mod decals;
 mod edits;
@@ -17,6 +18,7 @@ mod lighting;
 mod lines;
 mod output;
 mod particles;
+mod raymarch;
 mod reflections;
 mod routes;
 mod shadows;

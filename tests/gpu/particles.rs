@@ -169,6 +169,10 @@ fn none_of_a_crowd_of_tiny_particles_is_lost() {
         let expected = 50_000.0 * std::f32::consts::FRAC_PI_3 * 0.04;
         let light = total(&studio.draw(&scene, &front_view(HEIGHT)));
         assert_below("share of light lost", 0.003, [light / expected - 1.0]);
+        // In a single pixel, 8 m wide, each is near the peak of its profile.
+        studio.size = UVec2::ONE;
+        let light = total(&studio.draw(&scene, &front_view(HEIGHT)));
+        assert_below("in one pixel", 0.05, [light / (50_000.0 * (0.025f32 / 8.0).powi(2)) - 1.0]);
     });
 }
 

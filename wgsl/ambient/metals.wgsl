@@ -39,9 +39,8 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     var radiance = textureLoad(shown_radiances, thread.xy, 0);
     var glint = vec4f();
     let id = textureLoad(ids, pixel, 0).x;
-    if id != NO_TRIANGLE && materials[instances[visible_instance(id)].material].metallic > 0.0 {
-        let triangle = visible_triangle(id);
-        let metal = surface_at(triangle, visible_weights(triangle, pixel_ndc(pixel)), direction_to_eye(pixel_ndc(pixel)));
+    if id != NO_TRIANGLE && (id == MARCHED || materials[instances[visible_instance(id)].material].metallic > 0.0) {
+        let metal = visible_surface(id, pixel);
         radiance = vec4f(seen_from_nearby(metal, radiance.rgb / max(radiance.a, 1e-6)), 1.0) * radiance.a;
         glint = glint_of(metal);
     }

@@ -5,12 +5,9 @@
 #import shading/direct
 #import shading/visible
 
-// The motion for its view, and the lit colour for all others. The web has no room to bind both.
-@bind var inspected: texture_2d<f32>;
 @bind var picture: texture_storage_2d<rgba16float, write>;
 
-// Motion of this many pixels, and this many lights, reach the end of their scales.
-const FASTEST = 16.0;
+// This many lights reach the end of the scale.
 const MOST_LIGHTS = 64.0;
 
 // From blue at 0, through green, to red at 1.
@@ -42,17 +39,11 @@ fn cascade_color(distance: f32) -> vec3f {
 }
 
 fn paint(pixel: vec2u) -> vec3f {
-    if params.view == VIEW_MOTION {
-        let pixels = textureLoad(inspected, pixel, 0).xy * camera.view.size * vec2f(-1.0, 1.0);
-        return saturate(0.5 + 0.5 * vec3f(pixels / FASTEST, 0.0));
-    }
     let id = textureLoad(ids, pixel, 0).x;
     if id == NO_TRIANGLE {
-        return vec3f(f32(params.view == VIEW_DEPTH || params.view == VIEW_OCCLUSION));
+        return vec3f(f32(params.view == VIEW_DEPTH || params.view == VIEW_OCCLUSION) + MAX_RADIANCE * f32(params.view == VIEW_REFLECTIONS));
     }
-    let ndc = pixel_ndc(pixel);
-    let triangle = visible_triangle(id);
-    let surface = with_decals(surface_at(triangle, visible_weights(triangle, ndc), direction_to_eye(ndc)), pixel);
+    let surface = with_decals(visible_surface(id, pixel), pixel);
     let distance = distance_of(surface.position);
     let lobes = lobes_of(surface);
     let ambient = ambient_at(pixel, surface, lobes);
@@ -75,12 +66,11 @@ fn paint(pixel: vec2u) -> vec3f {
             return ambient.blockers * (1.0 - ambient.openness) * exposure.factor;
         }
         case VIEW_REFLECTIONS: {
-            // Whichever pass has added them, they are what the other kinds of light leave over.
-            let others = surface.emissive + direct_light(pixel, surface, lobes) + lobes.diffuse * ambient.diffuse;
-            return textureLoad(inspected, pixel, 0).rgb - others * exposure.factor;
+            // All other light, which `debug/inspect` takes away from the picture.
+            return (surface.emissive + direct_light(pixel, surface, lobes) + lobes.diffuse * ambient.diffuse) * exposure.factor;
         }
         case VIEW_CLUSTERS: {
-            let color = random3(vec3u(draws[id / MAX_CLUSTER_TRIANGLES].header, visible_instance(id), 0u));
+            let color = select(random3(vec3u(draws[id / MAX_CLUSTER_TRIANGLES].header, visible_instance(id), 0u)), vec3f(0.7), id == MARCHED);
             return color * color * relief;
         }
         case VIEW_LIGHTS: {

@@ -81,8 +81,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     var paint = vec4u();
     // Most pixels have no decal, and never look at their material.
     if id != NO_TRIANGLE && next_decal(&walk, position) {
-        let triangle = visible_triangle(id);
-        var surface = surface_at(triangle, visible_weights(triangle, ndc), direction_to_eye(ndc));
+        var surface = visible_surface(id, pixel);
         let steps = pixel_steps(surface);
         for (var more = true; more; more = next_decal(&walk, position)) {
             surface = painted(surface, decals[walk.light], steps);

@@ -11,6 +11,18 @@
 #endif
 #if MOTION
 @bind var motion: texture_storage_2d<rgba16float, write>;
+
+fn visible_motion(id: u32, pixel: vec2u) -> vec3f {
+#if SDFS
+    if id == MARCHED {
+        return unpack_marched_motion(textureLoad(marched, pixel, 0, 0), textureLoad(marched, pixel, 1, 0));
+    }
+#endif
+    let triangle = visible_triangle(id);
+    let weights = visible_weights(triangle, pixel_ndc(pixel)).at;
+    let position = transform_point(relative_from_local(triangle.instance.pose, camera.view), triangle.corners * weights);
+    return motion_between(vec4f(position, 1.0), vec4f(last_position(visible_instance(id), triangle, weights), 1.0));
+}
 #endif
 
 @compute @workgroup_size(8, 8)
@@ -34,22 +46,18 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
 #endif
         return;
     }
-    let triangle = visible_triangle(id);
-    let weights = visible_weights(triangle, ndc);
-    let position = transform_point(relative_from_local(triangle.instance.pose, camera.view), triangle.corners * weights.at);
 #if SURFACES
     // The compiler drops the parts of the material that are not stored.
-    let surface = with_decals(surface_at(triangle, weights, to_eye), pixel);
+    let surface = with_decals(visible_surface(id, pixel), pixel);
     var facing = Facing(surface.normal, surface.face_normal, 1.0, 0.0);
 #if ROUGHNESS
     facing.roughness = surface.roughness;
     facing.reflectance = max3(lobes_of(surface).specular);
 #endif
-    textureStore(distances, pixel, vec4f(distance_of(position)));
+    textureStore(distances, pixel, vec4f(distance_of(surface.position)));
     textureStore(facings, pixel, pack_facing(facing).xyxy);
 #endif
 #if MOTION
-    let before = last_position(visible_instance(id), triangle, weights.at);
-    textureStore(motion, pixel, vec4f(motion_between(vec4f(position, 1.0), vec4f(before, 1.0)), 0.0));
+    textureStore(motion, pixel, vec4f(visible_motion(id, pixel), 0.0));
 #endif
 }

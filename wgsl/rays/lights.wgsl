@@ -7,23 +7,6 @@
 const WORTH_A_SHADOW = 0.025;
 const MAX_SHADOW_RAYS = 4;
 
-// -1 if no cascade covers the point.
-fn mapped_sun_visibility(light: LightRecord, receiver: Receiver) -> f32 {
-    if !has_shadow_map(light) {
-        return -1.0;
-    }
-    let first = first_shadow_view(light);
-    for (var index = first; index <= first + shadow_views[first].following; index++) {
-        let view = shadow_views[index];
-        let local = in_light_space(view, receiver.position);
-        let depth = local.z * view.depth_scale + view.depth_offset;
-        if all(abs(local.xy) * view.zoom < vec2f(0.97)) && depth > 0.0 && depth < 1.0 {
-            return filter_shadow(sun_shadows, view, receiver);
-        }
-    }
-    return -1.0;
-}
-
 // `origin` is where shadow rays start, and `importance` what the result will be multiplied by.
 fn traced_direct_light(surface: Surface, lobes: Lobes, origin: vec3f, importance: f32) -> vec3f {
     let receiver = Receiver(surface.position, surface.face_normal, 0.0);

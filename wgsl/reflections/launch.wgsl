@@ -40,10 +40,7 @@ fn send(index: u32) {
     sample.reach = clamp(sample.reach, 1e-4, ENDLESS);
     let sky = luminance(environment_at(direction, facing.roughness * 0.7)) * exposure.factor;
     sample.sky_luminance = clamp(sky, 1e-3, 1e3);
-    // A rough lobe finds a small bright thing too seldom for any filter.
-    let most = min(4.0 / max(square(facing.roughness), 1e-5), MAX_RADIANCE);
-    let light = sample.light * min(1.0, most / max(max3(sample.light), 1e-9));
-    textureStore(sample_lights, pixel, vec4f(light, sample.openness));
+    textureStore(sample_lights, pixel, vec4f(without_fireflies(sample.light, facing.roughness), sample.openness));
     textureStore(sample_details, pixel, pack_details(sample));
 }
 

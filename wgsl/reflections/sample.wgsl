@@ -23,6 +23,12 @@ struct Sample {
     bounce_normal: vec3f,
 }
 
+// A rough lobe finds a small bright thing too seldom for any filter.
+fn without_fireflies(light: vec3f, roughness: f32) -> vec3f {
+    let most = min(4.0 / max(square(roughness), 1e-5), MAX_RADIANCE);
+    return light * min(1.0, most / max(max3(light), 1e-9));
+}
+
 fn pack_details(sample: Sample) -> vec4u {
     let normal = pack_direction(sample.bounce_normal) + 0x08000800u;
     let coarse_normal = (normal & 0xf0000000u) | ((normal & 0xf000u) << 12u);

@@ -35,6 +35,23 @@ fn sun_light(surface: Surface, lobes: Lobes) -> vec3f {
     return sum;
 }
 
+// -1 if no cascade covers the point.
+fn mapped_sun_visibility(light: LightRecord, receiver: Receiver) -> f32 {
+    if !has_shadow_map(light) {
+        return -1.0;
+    }
+    let first = first_shadow_view(light);
+    for (var index = first; index <= first + shadow_views[first].following; index++) {
+        let view = shadow_views[index];
+        let local = in_light_space(view, receiver.position);
+        let depth = local.z * view.depth_scale + view.depth_offset;
+        if all(abs(local.xy) * view.zoom < vec2f(0.97)) && depth > 0.0 && depth < 1.0 {
+            return filter_shadow(sun_shadows, view, receiver);
+        }
+    }
+    return -1.0;
+}
+
 // The direction to a local light, and the lux that arrive for each of its candela.
 fn incidence(light: LightRecord, position: vec3f) -> vec4f {
     let offset = light_position(light) - position;

@@ -26,8 +26,7 @@ fn shade(pixel: vec2u) -> Shaded {
     if id == NO_TRIANGLE {
         return Shaded(vec4f(background(-to_eye), 1.0) * params.background_opacity, vec4f());
     }
-    let triangle = visible_triangle(id);
-    let surface = with_decals(surface_at(triangle, visible_weights(triangle, ndc), to_eye), pixel);
+    let surface = with_decals(visible_surface(id, pixel), pixel);
     let lobes = lobes_of(surface);
     let ambient = ambient_at(pixel, surface, lobes);
     let diffuse = lobes.diffuse * ambient.diffuse;

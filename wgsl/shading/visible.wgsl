@@ -20,3 +20,21 @@ fn visible_weights(triangle: Triangle, ndc: vec2f) -> Weights {
     let c = clip_position(camera.view, transform_point(local, triangle.corners[2])).xyw;
     return weights_at(mat3x3f(a, b, c), ndc, 2.0 / camera.view.size);
 }
+
+#if SDFS
+#import raymarch/stored
+
+@bind var marched: texture_2d_array<u32>;
+#endif
+
+// Of a pixel that shows something.
+fn visible_surface(id: u32, pixel: vec2u) -> Surface {
+    let ndc = pixel_ndc(pixel);
+#if SDFS
+    if id == MARCHED {
+        return unpack_marched(textureLoad(marched, pixel, 0, 0), textureLoad(marched, pixel, 1, 0), ndc);
+    }
+#endif
+    let triangle = visible_triangle(id);
+    return surface_at(triangle, visible_weights(triangle, ndc), direction_to_eye(ndc));
+}

@@ -55,12 +55,13 @@ impl fmt::Display for ReflectionMethod {
 
 impl ReflectionMethod {
     fn choose(context: &Context) -> Self {
-        let Context { settings, capabilities, scene, .. } = context;
+        let Context { settings, capabilities, scene, sdfs, .. } = context;
         let wanted = |tracer: &&Tracer| [Tracer::Auto, **tracer].contains(&settings.tracer);
         Self::ScreenSpace(match (settings.reflections, capabilities.tracers.iter().find(wanted)) {
-            _ if scene.workload.jobs == 0 => return Self::Off,
+            _ if scene.workload.jobs == 0 && sdfs.buffer.is_none() => return Self::Off,
             (Reflections::Off, _) => return Self::Off,
             (Reflections::Ssr, _) => "the settings ask for it",
+            _ if scene.workload.jobs == 0 => "the scene has no meshes to trace",
             _ if !cfg!(ray_tracing) => "this build has no ray tracing",
             _ if capabilities.tracers.is_empty() => "the device has no ray tracing",
             (_, None) => "the device lacks the tracer that the settings ask for",

@@ -48,6 +48,13 @@ impl Samples {
         samples
     }
 
+    /// For a pass that rewrites every sample.
+    pub fn blank_copy(&self, graph: &mut Graph) -> Self {
+        let [lights, details] = [self.lights, self.details]
+            .map(|it| graph.texture("revised rays", TextureDesc::new(it.size, it.format)));
+        Self { lights, details, ..*self }
+    }
+
     /// Runs a shader built on `reflections/launch.wgsl`. Threads past the end of the list leave at
     /// once, which spares a ray-tracing pipeline the feature for indirect launches.
     pub fn fill(&self, node: NodeBuilder, is_pipeline: bool) {

@@ -7,7 +7,7 @@ use crate::{
     PassId, Result, Scene,
     gpu_scene::{GpuScene, RayGeometries, split_position},
     graph::{Buffer, Graph, StructurePart, StructureUpdate, Texture},
-    passes::{Context, gbuffer::Surfaces, lights, shading::Illumination},
+    passes::{Context, gbuffer::Surfaces, lights, raymarch::Batch, shading::Illumination},
     settings::RtDynamicMode,
     shader_types::{shader_constants, shader_struct},
 };
@@ -145,6 +145,19 @@ impl Traceable {
             .read("mesh_indices", self.indices)
             .read("first_indices", self.first_indices);
         samples.fill(node, is_pipeline);
-        samples
+        Batch::for_rays(context).fold(samples, |samples, batch| {
+            let revised = samples.blank_copy(graph);
+            batch
+                .node(graph, context, PassId::RtReflections, "raymarch/reflect")
+                .with(surfaces)
+                .with(illumination)
+                .with(&around)
+                .read("traced_lights", samples.lights)
+                .read("traced_details", samples.details)
+                .write("sample_lights", revised.lights)
+                .write("sample_details", revised.details)
+                .dispatch(weights.size);
+            revised
+        })
     }
 }

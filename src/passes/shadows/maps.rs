@@ -11,6 +11,7 @@ use crate::{
         Context,
         cull::{DrawLists, Purpose},
         raster::Rasterizer,
+        raymarch,
         view::{RasterView, View},
     },
     settings::ShadowUpdate,
@@ -81,6 +82,9 @@ impl MapArray {
         let records: Vec<_> = stale.iter().map(record).collect();
         for batch in records.chunks(DrawLists::batch_size(context, plan.route)) {
             draw(graph, context, plan, batch, texture);
+        }
+        for (&index, &record) in stale.iter().zip(&records) {
+            raymarch::cast_shadows(graph, context, plan.pass, (&views[index], record), texture);
         }
         Updated { texture, layers, drawn: stale.len() }
     }

@@ -1,0 +1,159 @@
+//! Sphere-traces distance functions into the visibility buffer and into shadow maps.
+
+use glam::{DVec3, UVec2, Vec2, Vec3};
+use wgpu::TextureFormat;
+
+use super::{
+    Context,
+    raster::Visibility,
+    view::{RasterView, View},
+};
+use crate::{
+    Bounds, PassId,
+    gpu_scene::Volume,
+    graph::{Draw, DrawTarget, Graph, NodeBuilder, Texture, TextureDesc},
+    shader_types::shader_struct,
+    shaders::UserSource,
+};
+
+shader_struct! {
+    struct MarchParams {
+        view: RasterView,
+        /// With `up`, from the middle of the view to its edges; in perspective, at a distance of 1.
+        right: Vec3,
+        near: f32,
+        up: Vec3,
+        far: f32,
+        /// The pixels that can see a volume go from here up to `end`.
+        start: UVec2,
+        end: UVec2,
+        jitter: Vec2,
+        volume_count: u32,
+        /// `gbuffer/motion.wgsl` needs it, for meshes only.
+        sync: u32,
+    }
+}
+
+/// Some volumes that share a function, and the view that they are traced in.
+pub(super) struct Batch<'a> {
+    function: &'a UserSource,
+    volumes: Vec<u32>,
+    params: MarchParams,
+}
+
+impl<'a> Batch<'a> {
+    /// `pixels` says where a volume shows, if it is wanted.
+    fn all(
+        context: &'a Context,
+        (view, record, jitter): (&View, RasterView, Vec2),
+        pixels: impl Fn(&Volume) -> Option<[UVec2; 2]>,
+    ) -> impl Iterator<Item = Self> {
+        let params = MarchParams {
+            view: record,
+            right: view.axes.x_axis * view.half_extent.x,
+            near: view.near,
+            up: view.axes.y_axis * view.half_extent.y,
+            far: view.far,
+            start: UVec2::MAX,
+            jitter,
+            ..MarchParams::default()
+        };
+        context.sdfs.functions.iter().filter_map(move |(function, volumes)| {
+            let mut batch = Self { function, volumes: Vec::new(), params };
+            for volume in volumes {
+                let Some([start, end]) = pixels(volume) else { continue };
+                batch.volumes.push(volume.index);
+                batch.params.start = batch.params.start.min(start);
+                batch.params.end = batch.params.end.max(end);
+                batch.params.volume_count += 1;
+            }
+            (!batch.volumes.is_empty()).then_some(batch)
+        })
+    }
+
+    /// For rays from the camera's surfaces, which can go anywhere.
+    pub fn for_rays(context: &'a Context) -> impl Iterator<Item = Self> {
+        let camera = &context.camera;
+        let view = (&camera.view, camera.record, camera.sampling.jitter);
+        Self::all(context, view, |_| Some([UVec2::ZERO, camera.size]))
+    }
+
+    /// Starts a node whose shader is built on `raymarch/march.wgsl`.
+    pub fn node<'g>(
+        &self,
+        graph: &'g mut Graph,
+        context: &Context,
+        pass: PassId,
+        module: &'static str,
+    ) -> NodeBuilder<'g> {
+        let volumes = graph.buffer_of("sdf batch", &self.volumes);
+        graph
+            .node(pass, module)
+            .user_source(self.function)
+            .params(self.params)
+            .with(context)
+            .read("sdfs", context.sdfs.buffer.expect("a batch has a volume"))
+            .read("batch", volumes)
+    }
+
+    fn size(&self) -> UVec2 {
+        self.params.end - self.params.start
+    }
+}
+
+/// Puts the surfaces in front of the meshes that they hide.
+pub(crate) fn draw(graph: &mut Graph, context: &Context, mut visibility: Visibility) -> Visibility {
+    let camera = &context.camera;
+    let view = (&camera.view, camera.record, camera.sampling.jitter);
+    let desc = TextureDesc::new(camera.size, TextureFormat::Rgba32Uint).array(2);
+    for batch in Batch::all(context, view, |it| pixels_of(&it.bounds, &camera.view, camera.size)) {
+        let marched = *visibility.marched.get_or_insert_with(|| graph.texture("marched", desc));
+        batch
+            .node(graph, context, PassId::Raymarch, "raymarch/camera")
+            .write("depth", visibility.depth)
+            .write("ids", visibility.ids)
+            .write("marched", marched)
+            .dispatch(batch.size());
+    }
+    visibility
+}
+
+/// Adds the surfaces to one shadow map, in which the meshes have been drawn.
+pub(super) fn cast_shadows(
+    graph: &mut Graph,
+    context: &Context,
+    pass: PassId,
+    (view, record): (&View, RasterView),
+    maps: Texture,
+) {
+    let pixels = |it: &Volume| pixels_of(&it.bounds, view, maps.size).filter(|_| it.casts_shadows);
+    for batch in Batch::all(context, (view, record, Vec2::ZERO), pixels) {
+        let node = batch.node(graph, context, pass, "raymarch/shadow");
+        if maps.format == TextureFormat::R32Uint {
+            node.flag("ATOMIC", true).write("shadow_maps", maps).dispatch(batch.size());
+        } else {
+            let target = DrawTarget { color: None, depth: Some(maps.layer(record.layer)) };
+            node.draw(Draw { target, clear: false, cull_back_faces: false, arguments: None });
+        }
+    }
+}
+
+/// The start and the end of the pixels that may see into `bounds`, with room for jitter.
+fn pixels_of(bounds: &Bounds, view: &View, size: UVec2) -> Option<[UVec2; 2]> {
+    if !view.may_see(bounds) {
+        return None;
+    }
+    let (mut low, mut high) = (Vec2::MAX, Vec2::MIN);
+    for corner in 0..8 {
+        let upper = glam::BVec3::from([1, 2, 4].map(|bit| corner & bit != 0));
+        let position = DVec3::select(upper, bounds.max, bounds.min) - view.origin;
+        let clip = view.clip_from_relative() * position.as_vec3().extend(1.0);
+        if clip.w <= 0.0 {
+            return Some([UVec2::ZERO, size]);
+        }
+        let pixel = (Vec2::new(clip.x, -clip.y) / clip.w * 0.5 + 0.5) * size.as_vec2();
+        (low, high) = (low.min(pixel), high.max(pixel));
+    }
+    let [start, end] = [low - 1.0, high + 2.0].map(|pixel| pixel.as_uvec2().min(size));
+    start.cmplt(end).all().then_some([start, end])
+}
