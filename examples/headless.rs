@@ -14,7 +14,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let floor = scene.add_mesh(Mesh::new(MeshData::plane(50.0))?);
     let paint = scene.add_material(Material::dielectric([0.5; 3], 0.6))?;
     scene.spawn(floor, paint, Transform::IDENTITY)?;
-    scene.spawn_light(Light::directional(1000.0), Transform::at([2.0, 3.0, 1.0]).looking_at([0.0; 3]))?;
+    scene.spawn_light(
+        Light::directional(1000.0),
+        Transform::at([2.0, 3.0, 1.0]).looking_at([0.0; 3]),
+    )?;
     let camera = Camera::looking_at([0.0, 2.0, 5.0], [0.0, 1.0, 0.0]);
 
     let gpu = Gpu::open(DeviceLimits::Native)?;

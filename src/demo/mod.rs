@@ -9,7 +9,8 @@ use glam::{DVec3, Vec3, vec3};
 
 use self::{braziers::Braziers, centerpiece::Centerpiece};
 use crate::{
-    Camera, Environment, Fog, Light, MaterialId, Mesh, MeshData, Object, Projection, Result, Scene, Transform,
+    Camera, Environment, Fog, Light, MaterialId, Mesh, MeshData, Object, Projection, Result, Scene,
+    Transform,
 };
 
 /// The demo scene, once it has been added to a [`Scene`].
@@ -23,19 +24,25 @@ impl Demo {
     pub fn add_to(scene: &mut Scene) -> Result<Self> {
         let stone = terrace::add(scene)?;
         let sun = Light { color: vec3(1.0, 0.62, 0.33), ..Light::directional(1000.0) };
-        scene.spawn_light(sun, Transform::at([-0.88, 0.2, -0.55]).looking_at(DVec3::ZERO))?;
-        scene.set_environment(Environment { intensity: 0.9, ..Environment::default() })?;
-        let mut haze = Fog { max_distance: Some(40.0), ..Fog::layer(0.011, 5.0) };
-        (haze.medium.anisotropy, haze.medium.ambient) = (0.55, 0.3);
+        scene.spawn_light(sun, Transform::at([-1.0, 0.24, -0.42]).looking_at(DVec3::ZERO))?;
+        let lamp = Light { color: vec3(1.0, 0.8, 0.58), ..Light::spot(60_000.0, 0.08, 0.2) };
+        scene.spawn_light(lamp, at(-2.5, 5.5, 9.0).looking_at([0.0, 1.5, 0.0]))?;
+        scene.set_environment(Environment { intensity: 1.25, ..Environment::default() })?;
+        let mut haze = Fog { max_distance: Some(24.0), ..Fog::layer(0.012, 4.0) };
+        (haze.medium.anisotropy, haze.medium.ambient) = (0.6, 0.1);
         scene.set_fog(haze)?;
-        let demo = Self { centerpiece: Centerpiece::add(scene, stone)?, braziers: Braziers::add(scene)? };
+        let demo =
+            Self { centerpiece: Centerpiece::add(scene, stone)?, braziers: Braziers::add(scene)? };
         demo.animate(scene, 0.0)?;
         Ok(demo)
     }
 
     /// The view that it is composed for.
     pub fn camera(&self) -> Camera {
-        Camera { projection: Projection::perspective(0.72), ..Camera::looking_at([3.4, 1.35, 8.6], [-0.3, 1.6, 0.0]) }
+        Camera {
+            projection: Projection::perspective(0.68),
+            ..Camera::looking_at([3.5, 1.7, 9.2], [-0.3, 1.42, 0.0])
+        }
     }
 
     /// Poses it at a time. Waves and sparks move by the renderer's own time step.
@@ -52,7 +59,8 @@ fn add_batch(
     material: MaterialId,
     places: impl IntoIterator<Item = Transform>,
 ) -> Result {
-    let (node, mesh) = (scene.add_node(None, Transform::IDENTITY)?, scene.add_mesh(Mesh::new(shape)?));
+    let (node, mesh) =
+        (scene.add_node(None, Transform::IDENTITY)?, scene.add_mesh(Mesh::new(shape)?));
     let object = scene.add_object(Object::new(node, mesh, material))?;
     scene.set_instances(object, &places.into_iter().collect::<Vec<_>>())
 }

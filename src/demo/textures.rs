@@ -9,7 +9,11 @@ use crate::{ColorSpace, Result, Scene, Texture, TextureSlot, Wrap};
 const SIDE: u32 = 256;
 
 /// `texel` maps a place in the unit square to encoded values.
-fn paint(scene: &mut Scene, space: ColorSpace, texel: impl Fn(Vec2) -> Vec4) -> Result<TextureSlot> {
+fn paint(
+    scene: &mut Scene,
+    space: ColorSpace,
+    texel: impl Fn(Vec2) -> Vec4,
+) -> Result<TextureSlot> {
     let texels = (0..SIDE * SIDE).flat_map(|index| {
         let place = (Vec2::new((index % SIDE) as f32, (index / SIDE) as f32) + 0.5) / SIDE as f32;
         (texel(place) * 255.0).to_array().map(|channel| channel as u8)
@@ -54,7 +58,9 @@ pub(super) fn mosaic(scene: &mut Scene) -> Result<TextureSlot> {
 pub(super) fn compass_rose(scene: &mut Scene) -> Result<TextureSlot> {
     let rose = paint(scene, ColorSpace::Srgb, |place| {
         let (radius, turn) = ((place - 0.5).length() * 2.0, (place - 0.5).to_angle() / TAU);
-        let spikes = |count: f32, length: f32| length * (1.0 - 1.5 * ((turn * count).rem_euclid(1.0) - 0.5).abs()) - radius;
+        let spikes = |count: f32, length: f32| {
+            length * (1.0 - 1.5 * ((turn * count).rem_euclid(1.0) - 0.5).abs()) - radius
+        };
         let ring = |middle: f32, width: f32| width - (radius - middle).abs();
         let inside = spikes(8.0, 0.8).max(ring(0.92, 0.03)).max(ring(0.84, 0.012));
         Vec3::ONE.extend((inside * SIDE as f32 / 3.0 + 0.5).clamp(0.0, 1.0))
