@@ -13,7 +13,7 @@ use crate::{
         custom::CustomPasses,
         debug, decals,
         environment::{EnvironmentCache, Surround},
-        exposure::{self, FrameExposure},
+        exposure::{self, Adaptation},
         fog::Froxels,
         gbuffer::{self, Needs},
         lights,
@@ -27,7 +27,6 @@ use crate::{
         temporal::{self, Samples},
         transparent::{Setting, Transparency},
     },
-    settings::Exposure,
 };
 
 /// What a frame is planned from.
@@ -67,7 +66,7 @@ pub(crate) struct Planner {
     pub transparency: Transparency,
     particles: ParticleSystem,
     compositor: Compositor,
-    adapting: bool,
+    adaptation: Adaptation,
 }
 
 impl Planner {
@@ -77,29 +76,31 @@ impl Planner {
         let mut whole = Graph::after(std::mem::take(&mut self.legacy));
         let graph = &mut whole;
 
+        // What has changed, and where it is seen from.
         let scene = self.scene.sync(request.scene, capabilities, graph)?;
         let surroundings = self.scene.surroundings(request.camera.position);
         let surround = Surround::of(request.scene.environment(), self.scene.lights.suns().first());
-        let adapting = std::mem::replace(&mut self.adapting, settings.exposure == Exposure::Auto);
-        let exposure =
-            FrameExposure::new(graph, settings.exposure, adapting && !request.cut, || {
-                exposure::guess(&self.scene.lights, surround.mean_luminance, &surroundings)
-            });
+        let guess = || exposure::guess(&self.scene.lights, surround.mean_luminance, &surroundings);
+        let exposure = self.adaptation.begin(graph, request, guess);
         let age = self.continuity.advance(request);
         let camera = self.camera.follow(graph, request, surroundings, age);
         let sdfs = &self.scene.sdfs;
         let context = &Context { settings, capabilities, scene, sdfs, camera, exposure };
 
+        // Which surface each pixel shows.
         let visibility = self.main_view.draw(graph, context);
         let visibility = raymarch::draw(graph, context, visibility);
         let visibility = decals::project(graph, context, visibility);
         let custom = CustomPasses { passes: request.custom_passes, context, visibility };
 
+        // The light in the scene.
         let shadows =
             self.shadows.update(graph, context, &self.scene.lights, self.scene.disturbances());
         let lights = lights::bin(graph, context, &mut self.scene.lights, shadows);
         let environment = self.environment.update(graph, surround);
         let illumination = Illumination::new(graph, lights, environment);
+
+        // Opaque surfaces, with their ambient light and reflections.
         let reflections = self.reflector.prepare(graph, context, request.scene, &self.scene)?;
         let needs =
             Needs { occlusion: settings.ssao || settings.ssgi, reflections: reflections.are_on() };
@@ -119,12 +120,15 @@ impl Planner {
         let motion =
             reflections.add(graph, context, surfaces, &illumination, shaded, [depth, color]);
         let color = custom.run(graph, PassPoint::AfterOpaque, color);
+
+        // What lies between them and the camera.
         let fog = self.froxels.fill(graph, context, &illumination, depth);
         let layers =
             self.transparency.gather(graph, context, request, depth, self.main_view.pyramid());
         let particles = self.particles.simulate(graph, context, request, depth)?;
         let lines = self.lines.draw(graph, context, request.camera, depth);
 
+        // All of it together, or a debug view in its place, on the way to the target.
         let samples = Samples { color, depth, motion: gbuffer.motion, reactive: None };
         if let Some(view) =
             debug::paint(graph, context, &visibility, &illumination, ambient, &samples)

@@ -6,6 +6,7 @@ use std::f32::consts::PI;
 use super::Context;
 use crate::{
     PassId,
+    frame::Request,
     gpu_scene::{LightList, Surroundings},
     graph::{Buffer, Graph, Texture},
     settings::Exposure,
@@ -40,21 +41,29 @@ pub(crate) struct FrameExposure {
     starts: bool,
 }
 
-impl FrameExposure {
+#[derive(Default)]
+pub(crate) struct Adaptation {
+    was_automatic: bool,
+}
+
+impl Adaptation {
     /// `guess` is called if automatic exposure has no earlier frame to go by.
-    pub fn new(
+    pub fn begin(
+        &mut self,
         graph: &mut Graph,
-        exposure: Exposure,
-        continues: bool,
+        request: &Request,
         guess: impl FnOnce() -> f32,
-    ) -> Self {
+    ) -> FrameExposure {
+        let exposure = request.settings.exposure;
+        let continued = std::mem::replace(&mut self.was_automatic, exposure == Exposure::Auto);
+        let starts = !continued || request.cut;
         let [applied, other] = graph.history_buffers::<ExposureRecord>("exposure");
         match exposure {
             Exposure::Fixed(factor) => graph.upload(applied, 0, &[factor]),
-            Exposure::Auto if !continues => graph.upload(applied, 0, &[guess()]),
+            Exposure::Auto if starts => graph.upload(applied, 0, &[guess()]),
             Exposure::Auto => {}
         }
-        Self { applied, other, starts: !continues }
+        FrameExposure { applied, other, starts }
     }
 }
 

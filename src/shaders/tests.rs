@@ -14,7 +14,6 @@ use super::{
     link::{FILES, shared_structs},
 };
 use crate::{
-    demo::Demo,
     frame::{Planner, Request},
     gpu::Capabilities,
     graph::Node,
@@ -26,8 +25,16 @@ use crate::{
 
 fn scenes() -> [Scene; 3] {
     let (mut plain, mut rich) = (Scene::new(), Scene::new());
-    Demo::add_to(&mut plain).unwrap();
-    Demo::add_to(&mut rich).unwrap();
+    for scene in [&mut plain, &mut rich] {
+        let mesh = scene.add_mesh(Mesh::new(MeshData::sphere(1.0, 64)).unwrap());
+        let material = scene.add_material(Material::default()).unwrap();
+        for x in 0..8 {
+            scene.spawn(mesh, material, Transform::at([x.into(), 0.0, 0.0])).unwrap();
+        }
+        for light in [Light::directional(1.0), Light::point(1.0)] {
+            scene.spawn_light(light, Transform::at([0.0, 3.0, 0.0])).unwrap();
+        }
+    }
     rich.set_environment(Panorama::new(2, 1, vec![1.0; 6]).unwrap()).unwrap();
     let mut shape = MeshData::sphere(1.0, 64);
     let positions = vec![Vec3::X; shape.positions.len()];

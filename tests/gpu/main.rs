@@ -8,6 +8,7 @@ mod coverage;
 mod custom;
 mod debug;
 mod decals;
+mod demo;
 mod edits;
 mod environment;
 mod fog;
