@@ -36,7 +36,8 @@ pub(crate) struct Continuity {
 }
 
 impl Continuity {
-    pub fn advance(&mut self, request: &Request) -> Age {
+    /// `catching_up` says that uploads have arrived late, which no revision of the scene shows.
+    pub fn advance(&mut self, request: &Request, catching_up: bool) -> Age {
         let early_passes =
             request.custom_passes.iter().filter(|(_, it)| it.point != PassPoint::AfterAntiAliasing);
         let subject = Subject {
@@ -47,7 +48,8 @@ impl Continuity {
             size: request.output.desc.size,
             custom_passes: early_passes.clone().map(|&(id, _)| id).collect(),
         };
-        let moves = (request.seconds > 0.0 && request.scene.moves_by_itself())
+        let moves = catching_up
+            || (request.seconds > 0.0 && request.scene.moves_by_itself())
             || early_passes.clone().any(|(_, pass)| pass.animated);
         let continues = |last: &Subject| !request.cut && !is_cut(&last.camera, &subject.camera);
         let age = self.last.take().filter(|(last, _)| continues(last)).map_or_else(

@@ -48,6 +48,7 @@ pub(crate) struct Plan {
     pub rasterizer: Rasterizer,
     pub reflections: ReflectionMethod,
     pub shadow_maps_drawn: usize,
+    pub waiting_uploads: usize,
 }
 
 /// What planning remembers about the GPU's contents.
@@ -77,12 +78,12 @@ impl Planner {
         let graph = &mut whole;
 
         // What has changed, and where it is seen from.
-        let scene = self.scene.sync(request.scene, capabilities, graph)?;
+        let scene = self.scene.sync(request.scene, capabilities, settings.upload_kib, graph)?;
         let surroundings = self.scene.surroundings(request.camera.position);
         let surround = Surround::of(request.scene.environment(), self.scene.lights.suns().first());
         let guess = || exposure::guess(&self.scene.lights, surround.mean_luminance, &surroundings);
         let exposure = self.adaptation.begin(graph, request, guess);
-        let age = self.continuity.advance(request);
+        let age = self.continuity.advance(request, self.scene.catching_up);
         let camera = self.camera.follow(graph, request, surroundings, age);
         let sdfs = &self.scene.sdfs;
         let context = &Context { settings, capabilities, scene, sdfs, camera, exposure };
@@ -159,6 +160,7 @@ impl Planner {
 
         self.legacy = graph.finish();
         Ok(Plan {
+            waiting_uploads: self.scene.waiting_uploads(),
             graph: whole,
             rasterizer: context.camera.route,
             reflections: reflections.method,

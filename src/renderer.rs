@@ -41,6 +41,8 @@ pub struct FrameReport {
     pub reflections: ReflectionMethod,
     /// From the CPU to the GPU.
     pub uploaded_bytes: u64,
+    /// Meshes and textures that [`Settings::upload_kib`] still holds back.
+    pub waiting_uploads: usize,
     /// Shadow maps that could not be reused.
     pub shadow_maps_drawn: usize,
     /// For waiting until the frame has been drawn. `None` on the web, where nothing can wait.
@@ -62,7 +64,8 @@ impl Renderer {
         }
     }
 
-    /// Submits one frame, without waiting for the GPU. Every frame is complete, the first too.
+    /// Submits one frame, without waiting for the GPU. Every frame is complete, the first too,
+    /// unless [`Settings::upload_kib`] is set.
     ///
     /// `target` is a 2D texture without multisampling, of one of the formats `Rgba8Unorm`,
     /// `Bgra8Unorm`, their `Srgb` forms, `Rgb10a2Unorm`, `Rg11b10Ufloat`, `Rgba16Float` and
@@ -181,6 +184,7 @@ impl Renderer {
             rasterizer: plan.rasterizer,
             reflections: plan.reflections,
             uploaded_bytes: plan.graph.uploaded_bytes(),
+            waiting_uploads: plan.waiting_uploads,
             shadow_maps_drawn: plan.shadow_maps_drawn,
             submission: self.executor.run(plan.graph, target)?,
         })

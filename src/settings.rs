@@ -20,6 +20,10 @@ pub struct Settings {
     pub lod_error: f32,
     /// The most samples that a texture seen at a slant takes, from 1 to 16.
     pub anisotropy: u16,
+    /// Spreads new meshes and textures over frames, at about this many KiB in each. Objects appear
+    /// as their meshes arrive, and textures sharpen level by level. Without it, every frame is
+    /// complete.
+    pub upload_kib: Option<u32>,
     /// Describes surfaces and motion for the screen-space passes in one pass, not one for each.
     pub unified_gbuffer: bool,
     /// Where reflections of the scene come from.
@@ -72,6 +76,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             raster: Raster::Auto,
+            upload_kib: None,
             occlusion: true,
             lod: true,
             lod_error: 0.75,

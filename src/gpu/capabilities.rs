@@ -3,13 +3,25 @@
 use wgpu::{Backend, DeviceType, Features};
 
 use super::rays;
-use crate::{Rasterizer, settings::Tracer};
+use crate::{Rasterizer, scene::Encoding, settings::Tracer};
 
 const COMPUTE_RASTER: Features = Features::SHADER_INT64
     .union(Features::SHADER_INT64_ATOMIC_MIN_MAX)
     .union(Features::TEXTURE_ATOMIC);
 /// The compute rasteriser binds this many when it tests alpha masks.
 const COMPUTE_RASTER_BUFFERS: u32 = 10;
+
+/// The best first.
+const COMPRESSIONS: [(Features, Encoding); 3] = [
+    (Features::TEXTURE_COMPRESSION_BC, Encoding::Bc7),
+    (Features::TEXTURE_COMPRESSION_ASTC, Encoding::Astc),
+    (Features::TEXTURE_COMPRESSION_ETC2, Encoding::Etc2),
+];
+
+fn compression(features: Features) -> (Features, Encoding) {
+    let best = COMPRESSIONS.into_iter().find(|&(feature, _)| features.contains(feature));
+    best.unwrap_or((Features::empty(), Encoding::Rgba8))
+}
 
 /// The features and limits of `adapter` that make specula faster or its pictures better.
 ///
@@ -20,6 +32,7 @@ pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'sta
     wgpu::DeviceDescriptor {
         label: Some("specula"),
         required_features: adapter.features() & (COMPUTE_RASTER | Features::TIMESTAMP_QUERY)
+            | compression(adapter.features()).0
             | ray_tracing,
         experimental_features: match ray_tracing.is_empty() {
             true => wgpu::ExperimentalFeatures::disabled(),
@@ -46,6 +59,8 @@ pub(crate) struct Capabilities {
     pub max_buffer_size: u64,
     pub max_texture_size: u32,
     pub max_texture_layers: u32,
+    /// What compressed textures are transcoded to.
+    pub compression: Encoding,
 }
 
 impl Capabilities {
@@ -86,6 +101,7 @@ impl Capabilities {
             max_storage_buffers: limits.max_storage_buffers_per_shader_stage,
             max_texture_size: limits.max_texture_dimension_2d,
             max_texture_layers: limits.max_texture_array_layers,
+            compression: compression(features).1,
         }
     }
 }

@@ -193,8 +193,10 @@ impl Executor {
 }
 
 fn write_texture(queue: &wgpu::Queue, whole: &wgpu::Texture, texture: Texture, bytes: &[u8]) {
-    let (width, height) = texture.size.into();
-    let row = width * texture.format.block_copy_size(None).expect("it is a colour format");
+    let (block_width, block_height) = texture.format.block_dimensions();
+    let (columns, rows) =
+        (texture.size.x.div_ceil(block_width), texture.size.y.div_ceil(block_height));
+    let row = columns * texture.format.block_copy_size(None).expect("it is a colour format");
     queue.write_texture(
         wgpu::TexelCopyTextureInfo {
             mip_level: texture.part.level.unwrap_or(0).into(),
@@ -205,12 +207,12 @@ fn write_texture(queue: &wgpu::Queue, whole: &wgpu::Texture, texture: Texture, b
         wgpu::TexelCopyBufferLayout {
             offset: 0,
             bytes_per_row: Some(row),
-            rows_per_image: Some(height),
+            rows_per_image: Some(rows),
         },
         wgpu::Extent3d {
-            width,
-            height,
-            depth_or_array_layers: bytes.len() as u32 / (row * height),
+            width: columns * block_width,
+            height: rows * block_height,
+            depth_or_array_layers: bytes.len() as u32 / (row * rows),
         },
     );
 }

@@ -229,7 +229,9 @@ fn carry_over(encoder: &mut wgpu::CommandEncoder, old: &Memory, new: &Memory) {
                 encoder.copy_texture_to_texture(
                     wgpu::TexelCopyTextureInfo { mip_level, ..old.as_image_copy() },
                     wgpu::TexelCopyTextureInfo { mip_level, ..new.as_image_copy() },
-                    old.size().mip_level_size(mip_level, old.dimension()),
+                    old.size()
+                        .mip_level_size(mip_level, old.dimension())
+                        .physical_size(old.format()),
                 );
             }
         }

@@ -1,5 +1,7 @@
 //! One GPU record for each drawn copy of an object.
 
+use std::collections::BTreeSet;
+
 use glam::{DVec3, IVec3, Vec3, Vec4};
 
 use super::{
@@ -128,6 +130,8 @@ pub(crate) struct InstanceBuffers {
 pub(super) struct Instances {
     cursor: Cursor,
     syncs: u32,
+    /// The slots that are left empty until their mesh has been uploaded.
+    waiting: BTreeSet<u32>,
     shares: Vec<Option<Share>>,
     workload: Workload,
     pub extent: Extent,
@@ -150,7 +154,17 @@ impl Instances {
         self.disturbances.clear();
         let most = scene.placements.most_changes(self.cursor);
         let (mut slots, mut records) = (Vec::with_capacity(most), Vec::with_capacity(most));
-        for (index, placement) in scene.placements.changes(&mut self.cursor) {
+        let waits = |placement: &Placement| meshes.waiting.contains(&placement.mesh.index());
+        let is_ready = |index: &u32| !scene.placements.at(*index).is_some_and(waits);
+        let ready: BTreeSet<_> = self.waiting.extract_if(.., is_ready).collect();
+        let changes = scene.placements.changes(&mut self.cursor);
+        let changes = changes.filter(|(index, _)| !ready.contains(index));
+        for (index, mut placement) in
+            changes.chain(ready.iter().map(|&at| (at, scene.placements.at(at))))
+        {
+            if placement.take_if(|placement| waits(placement)).is_some() {
+                self.waiting.insert(index);
+            }
             let shown =
                 placement.and_then(|placement| Some((placement, placement.world_bounds()?)));
             let share = shown.map(|(placement, _)| share(scene, placement));

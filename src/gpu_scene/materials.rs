@@ -25,6 +25,8 @@ shader_constants! { MATERIAL_CONSTANTS;
     SAMPLE_CLAMP = 1 << 6;
     /// Likewise. It comes with `SAMPLE_CLAMP`.
     SAMPLE_MIRROR = 1 << 8;
+    /// Four bits: how many of the finest levels have not been uploaded yet.
+    SAMPLE_MISSING_SHIFT = 12;
     SAMPLE_LAYER_SHIFT = 16;
 }
 
@@ -116,11 +118,18 @@ pub(super) fn slot_record(scene: &Scene, slot: &TextureSlot, pages: &TexturePage
     });
     let second = SAMPLE_SECOND_UVS * u32::from(slot.uv_set == UvSet::Second);
     let nearest = SAMPLE_NEAREST * u32::from(slot.filter == Filter::Nearest);
+    let missing = pages.missing_levels(scene, slot.texture).min(15) << SAMPLE_MISSING_SHIFT;
     let size = scene.textures[slot.texture].size().min(glam::UVec2::splat(0xffff));
     let transform = glam::Mat3::from(slot.transform);
     SlotRecord {
         u_from_uv: transform.row(0),
-        sampling: page | second | nearest | wrap_u | wrap_v << 1 | layer << SAMPLE_LAYER_SHIFT,
+        sampling: page
+            | missing
+            | second
+            | nearest
+            | wrap_u
+            | wrap_v << 1
+            | layer << SAMPLE_LAYER_SHIFT,
         v_from_uv: transform.row(1),
         size: size.x | size.y << 16,
     }

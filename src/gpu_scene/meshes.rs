@@ -1,6 +1,6 @@
 //! Keeps every mesh's geometry in a few shared buffers.
 
-use std::ops::Range;
+use std::{collections::BTreeSet, ops::Range};
 
 use glam::Vec4;
 
@@ -51,6 +51,8 @@ pub(crate) struct GeometryBuffers {
 pub(super) struct Meshes {
     cursor: Cursor,
     generations: u32,
+    /// The indices of new meshes that no frame has had the budget for.
+    pub waiting: BTreeSet<u32>,
     ranges: Vec<MeshRanges>,
     records: Records<MeshRecord>,
     /// Posed vertices live here too, so that no shader needs to know the difference.
@@ -71,9 +73,10 @@ impl Meshes {
     }
 
     /// Finds room for the meshes that are new or replaced, and returns their indices.
-    pub fn allocate(&mut self, scene: &Scene) -> Result<Vec<u32>> {
+    pub fn allocate(&mut self, scene: &Scene, budget: &mut u64) -> Result<Vec<u32>> {
         let mut fresh = Vec::new();
-        for (index, mesh) in scene.meshes.changes(&mut self.cursor) {
+        for index in self.admit(scene, budget) {
+            let mesh = scene.meshes.at(index);
             let old = std::mem::take(slot(&mut self.ranges, index, MeshRanges::default));
             self.vertices.free(old.vertices);
             self.attributes.free(old.attributes);
@@ -105,6 +108,35 @@ impl Meshes {
             fresh.push(index);
         }
         Ok(fresh)
+    }
+
+    /// The changed slots that this frame takes. It takes at least one of those that can wait.
+    fn admit(&mut self, scene: &Scene, budget: &mut u64) -> Vec<u32> {
+        let mut admitted = Vec::new();
+        for (index, mesh) in scene.meshes.changes(&mut self.cursor) {
+            // What is on the screen must not blink, and poses are computed only when they change.
+            let replaces = self.ranges.get(index as usize).is_some_and(|old| old.generation > 0);
+            if !replaces && mesh.is_some_and(|mesh| mesh.geometry().deformation.is_empty()) {
+                self.waiting.insert(index);
+            } else {
+                self.waiting.remove(&index);
+                admitted.push(index);
+            }
+        }
+        let urgent = admitted.len();
+        while let Some(&index) = self.waiting.first() {
+            let geometry = scene.meshes.at(index).expect("removals do not wait").geometry();
+            let bytes = size_of_val(&*geometry.vertices)
+                + size_of_val(&*geometry.attributes)
+                + size_of_val(&*geometry.clusters)
+                + size_of_val(&*geometry.topology);
+            if bytes as u64 > *budget && admitted.len() > urgent {
+                break;
+            }
+            *budget = budget.saturating_sub(bytes as u64);
+            admitted.extend(self.waiting.pop_first());
+        }
+        admitted
     }
 
     pub fn upload(&mut self, scene: &Scene, fresh: &[u32], graph: &mut Graph) -> GeometryBuffers {

@@ -16,6 +16,7 @@ mod ray_geometry;
 mod records;
 mod sdfs;
 mod texture_pages;
+mod texture_uploads;
 
 pub(crate) use boxes::Boxes;
 pub(crate) use extent::Surroundings;
@@ -73,6 +74,8 @@ pub(crate) struct GpuScene {
     fog_volumes: boxes::BoxList<fog::FogVolumeRecord>,
     decals: boxes::BoxList<decals::DecalRecord>,
     lines: lines::LineSets,
+    /// The latest sync uploaded what had been waiting.
+    pub catching_up: bool,
 }
 
 /// The scene's buffers and textures in one frame.
@@ -95,18 +98,24 @@ impl GpuScene {
         &mut self,
         scene: &Scene,
         capabilities: &Capabilities,
+        upload_kib: Option<u32>,
         graph: &mut Graph,
     ) -> Result<SceneResources> {
         let _span = tracing::trace_span!("sync").entered();
-        let (pages, textures_moved) = self.pages.sync(scene, capabilities, graph)?;
+        self.catching_up = self.waiting_uploads() > 0;
+        let mut budget = upload_kib.map_or(u64::MAX, |kib| u64::from(kib) << 10);
+        let new_meshes = self.meshes.allocate(scene, &mut budget)?;
+        let (pages, textures_moved) = self.pages.sync(scene, capabilities, budget, graph)?;
         let materials = self.materials.sync(scene, &self.pages, textures_moved, graph);
         let emitters = self.emitters.sync(scene, &self.pages, textures_moved, graph);
-        let new_meshes = self.meshes.allocate(scene)?;
         let pose_work = self.poses.allocate(scene, &mut self.meshes)?;
         let geometry = self.meshes.upload(scene, &new_meshes, graph);
         pose_work.plan(&geometry, graph);
         let instances = self.instances.sync(scene, &self.meshes, &self.poses, graph);
         self.sdfs.sync(scene, &mut self.instances.disturbances, graph);
+        if self.catching_up && self.instances.workload().has_masks() {
+            self.instances.disturbances.push(scene.bounds());
+        }
         self.lights.sync(scene);
         let workload = self.instances.workload();
         let fog = scene.fog().copied();
@@ -126,6 +135,10 @@ impl GpuScene {
             decals,
             lines,
         })
+    }
+
+    pub fn waiting_uploads(&self) -> usize {
+        self.meshes.waiting.len() + self.pages.waiting()
     }
 
     /// Where shadow casters have appeared, vanished or moved in the latest sync.

@@ -1,7 +1,7 @@
 //! What ray tracing needs of a scene besides what drawing does: plain index lists, and a geometry
 //! for each mesh (in slot 2 × its index) and for each posed object (2 × its number + 1).
 
-use std::ops::Range;
+use std::{collections::BTreeSet, ops::Range};
 
 use super::{
     GpuScene,
@@ -17,6 +17,8 @@ use crate::{
 #[derive(Default)]
 pub(crate) struct RayGeometries {
     meshes: Cursor,
+    /// Changed meshes whose vertices have not been uploaded.
+    waiting: BTreeSet<u32>,
     objects: Cursor,
     placements: Cursor,
     heap: Heap<u32>,
@@ -45,7 +47,9 @@ impl RayGeometries {
         graph: &mut Graph,
     ) -> Result<RayChanges> {
         self.syncs += 1;
-        let changed: Vec<_> = scene.meshes.changes(&mut self.meshes).collect();
+        self.waiting.extend(scene.meshes.changes(&mut self.meshes).map(|(index, _)| index));
+        let arrived = self.waiting.extract_if(.., |index| !gpu.meshes.waiting.contains(index));
+        let changed: Vec<_> = arrived.map(|index| (index, scene.meshes.at(index))).collect();
         for &(index, mesh) in &changed {
             self.heap.free(std::mem::take(slot(&mut self.ranges, index, Range::default)));
             let range = self.heap.allocate(mesh.map_or(0, |mesh| mesh.geometry().indices.len()))?;
@@ -90,7 +94,8 @@ impl RayGeometries {
         }
         geometries.extend(posed_geometries);
         let placements = scene.placements.cursor();
-        let instances_changed = std::mem::replace(&mut self.placements, placements) != placements;
+        let instances_changed =
+            std::mem::replace(&mut self.placements, placements) != placements || gpu.catching_up;
         let first_indices = self.first_indices.flush("first indices", graph);
         Ok(RayChanges { geometries, instances_changed, indices, first_indices })
     }

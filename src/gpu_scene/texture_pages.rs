@@ -1,19 +1,22 @@
 //! Packs all material textures into the few array textures that WebGPU lets one shader see.
 //!
-//! A page holds textures of one size and colour space. While a scene has more kinds than there are
+//! A page holds textures of one size and format. While a scene has more kinds than there are
 //! pages, the two that cost least to join are enlarged to a common size.
 
 use std::collections::BTreeMap;
 
 use glam::UVec2;
-use wgpu::TextureFormat;
+use wgpu::{AstcBlock, AstcChannel, TextureFormat};
 
-use super::records::slot;
+use super::{
+    records::slot,
+    texture_uploads::{Delivery, deliver},
+};
 use crate::{
     ColorSpace, Error, Result, Scene, TextureId,
     gpu::Capabilities,
     graph::{Graph, Texture, TextureDesc},
-    scene::Cursor,
+    scene::{Cursor, Encoding},
 };
 
 pub(super) const PAGES: usize = 8;
@@ -24,23 +27,44 @@ pub(super) const PAGE_NAMES: [&str; PAGES] =
 struct Kind {
     color_space: ColorSpace,
     size: [u32; 2],
+    encoding: Encoding,
 }
 
 impl Kind {
     /// A texture too large for the device loses its finest levels.
-    fn of(texture: &crate::Texture, max_size: u32) -> Self {
-        let mut sizes = texture.levels.iter().map(|level| level.size);
-        let size = sizes.find(|size| size.max_element() <= max_size).unwrap_or(UVec2::ONE);
-        Self { color_space: texture.color_space, size: size.into() }
+    fn of(texture: &crate::Texture, limits: &Capabilities) -> Self {
+        let fits = |size: &UVec2| size.max_element() <= limits.max_texture_size;
+        let size = texture.level_sizes().find(fits).unwrap_or(UVec2::ONE);
+        let in_blocks = texture.is_compressed() && size % 4 == UVec2::ZERO;
+        let encoding = if in_blocks { limits.compression } else { Encoding::Rgba8 };
+        Self { color_space: texture.color_space, size: size.into(), encoding }
     }
 
-    fn texels(self) -> u64 {
-        u64::from(self.size[0]) * u64::from(self.size[1])
+    fn bytes(self) -> u64 {
+        self.encoding.bytes(self.size.into())
     }
 
+    /// Blocks cannot be enlarged, so what is joined is not compressed.
     fn joined(self, other: Self) -> Option<Self> {
         let size = UVec2::from(self.size).max(other.size.into()).into();
-        (self.color_space == other.color_space).then_some(Self { size, ..self })
+        let joined = Self { size, encoding: Encoding::Rgba8, ..self };
+        (self.color_space == other.color_space).then_some(joined)
+    }
+
+    fn format(self) -> TextureFormat {
+        let linear = match self.encoding {
+            Encoding::Rgba8 => TextureFormat::Rgba8Unorm,
+            Encoding::Bc7 => TextureFormat::Bc7RgbaUnorm,
+            Encoding::Astc => {
+                TextureFormat::Astc { block: AstcBlock::B4x4, channel: AstcChannel::Unorm }
+            }
+            Encoding::Etc2 => TextureFormat::Etc2Rgba8Unorm,
+        };
+        if self.color_space == ColorSpace::Srgb { linear.add_srgb_suffix() } else { linear }
+    }
+
+    fn levels(self) -> u32 {
+        UVec2::from(self.size).max_element().ilog2() + 1
     }
 }
 
@@ -58,6 +82,8 @@ pub(super) struct TexturePages {
     pages: [Option<Page>; PAGES],
     /// Each texture's page and layer.
     places: Vec<Option<(u32, u32)>>,
+    /// By index, the textures that lack levels, and how many.
+    incomplete: BTreeMap<u32, (TextureId, u32)>,
 }
 
 impl TexturePages {
@@ -65,11 +91,12 @@ impl TexturePages {
         self.places[texture.index() as usize].expect("every texture has been placed")
     }
 
-    /// The pages, and whether any texture has been placed anew.
+    /// The pages, and whether anything was uploaded. `budget` is in bytes.
     pub fn sync(
         &mut self,
         scene: &Scene,
         limits: &Capabilities,
+        budget: u64,
         graph: &mut Graph,
     ) -> Result<([Texture; PAGES], bool)> {
         let changed: Vec<_> =
@@ -86,27 +113,48 @@ impl TexturePages {
             if layers > page.capacity {
                 page.capacity = layers.max(page.capacity * 3 / 2).min(limits.max_texture_layers);
             }
-            let format = match page.kind.color_space {
-                ColorSpace::Srgb => TextureFormat::Rgba8UnormSrgb,
-                ColorSpace::Linear => TextureFormat::Rgba8Unorm,
-            };
-            let desc =
-                desc(size, format).array(page.capacity).levels(size.max_element().ilog2() + 1);
-            graph.kept_texture(("texture page", index as u32), desc).0
+            let desc = desc(size, page.kind.format()).array(page.capacity);
+            graph.kept_texture(("texture page", index as u32), desc.levels(page.kind.levels())).0
         });
-        for &id in &arrivals {
-            let (page, layer) = self.place(id);
-            upload(&scene.textures[id], textures[page as usize].layer(layer), graph);
+        for id in arrivals {
+            self.incomplete.insert(id.index(), (id, self.kind(id).levels()));
         }
-        Ok((textures, !arrivals.is_empty()))
+        let delivery = |&(texture, missing): &(TextureId, u32)| {
+            let (page, layer) = self.place(texture);
+            let layer = textures[page as usize].layer(layer);
+            Delivery { texture, layer, encoding: self.kind(texture).encoding, missing }
+        };
+        let mut deliveries: Vec<_> = self.incomplete.values().map(delivery).collect();
+        if deliveries.is_empty() {
+            return Ok((textures, false));
+        }
+        deliver(scene, &mut deliveries, budget, graph);
+        let waiting = deliveries.iter().filter(|it| it.missing > 0);
+        self.incomplete =
+            waiting.map(|it| (it.texture.index(), (it.texture, it.missing))).collect();
+        Ok((textures, true))
+    }
+
+    /// How many textures lack some of their levels.
+    pub fn waiting(&self) -> usize {
+        self.incomplete.len()
+    }
+
+    /// How many of a texture's own finest levels must not be sampled yet.
+    pub fn missing_levels(&self, scene: &Scene, texture: TextureId) -> u32 {
+        self.incomplete.get(&texture.index()).map_or(0, |&(_, missing)| {
+            let own = scene.textures[texture].level_sizes().count() as u32;
+            missing + own.saturating_sub(self.kind(texture).levels())
+        })
+    }
+
+    fn kind(&self, texture: TextureId) -> Kind {
+        self.pages[self.place(texture).0 as usize].as_ref().expect("a page in use exists").kind
     }
 
     /// Gives every texture a place, moving as few as it can, and returns those that have a new one.
     fn arrange(&mut self, scene: &Scene, limits: &Capabilities) -> Result<Vec<TextureId>> {
-        let textures = scene
-            .textures
-            .iter()
-            .map(|(id, texture)| (id, Kind::of(texture, limits.max_texture_size)));
+        let textures = scene.textures.iter().map(|(id, texture)| (id, Kind::of(texture, limits)));
         let textures: Vec<_> = textures.collect();
         let homes =
             choose_homes(textures.iter().map(|(_, kind)| *kind), limits.max_texture_layers)?;
@@ -150,6 +198,7 @@ impl TexturePages {
     }
 
     fn evict(&mut self, texture: u32) {
+        self.incomplete.remove(&texture);
         if let Some((page, layer)) = slot(&mut self.places, texture, || None).take()
             && let Some(page) = &mut self.pages[page as usize]
         {
@@ -169,7 +218,8 @@ fn choose_homes(
     while counts.values().map(|count| count.div_ceil(max_layers.into())).sum::<u64>() > PAGES as u64
     {
         let pairs = counts.keys().flat_map(|&a| counts.range(..a).map(move |(&b, _)| (a, b)));
-        let waste = |kind: Kind, home: Kind| (home.texels() - kind.texels()) * counts[&kind];
+        let waste =
+            |kind: Kind, home: Kind| home.bytes().saturating_sub(kind.bytes()) * counts[&kind];
         let joins = pairs.filter_map(|(a, b)| Some((a, b, a.joined(b)?)));
         let Some((a, b, home)) = joins.min_by_key(|&(a, b, home)| waste(a, home) + waste(b, home))
         else {
@@ -187,41 +237,12 @@ fn choose_homes(
     Ok(homes)
 }
 
-fn upload(texture: &crate::Texture, layer: Texture, graph: &mut Graph) {
-    struct SharedLevel(crate::Texture, usize);
-    impl AsRef<[u8]> for SharedLevel {
-        fn as_ref(&self) -> &[u8] {
-            &self.0.levels[self.1].texels
-        }
-    }
-    for level in 0..=layer.size.max_element().ilog2() {
-        let destination = layer.level(level);
-        let covering = texture.levels.iter().rposition(|it| it.size.cmpge(destination.size).all());
-        let index = covering.unwrap_or(0);
-        let source = &texture.levels[index];
-        if source.size == destination.size {
-            graph.upload_texture(destination, SharedLevel(texture.clone(), index));
-        } else {
-            let picture = image::ImageBuffer::<image::Rgba<u8>, _>::from_raw(
-                source.size.x,
-                source.size.y,
-                &*source.texels,
-            );
-            let (width, height) = destination.size.into();
-            let filter = image::imageops::FilterType::Triangle;
-            let resized =
-                image::imageops::resize(&picture.expect("a level is whole"), width, height, filter);
-            graph.upload_texture(destination, resized.into_raw());
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn kind(width: u32, height: u32) -> Kind {
-        Kind { color_space: ColorSpace::Srgb, size: [width, height] }
+        Kind { color_space: ColorSpace::Srgb, size: [width, height], encoding: Encoding::Rgba8 }
     }
 
     #[test]

@@ -133,7 +133,8 @@ impl Source<'_> {
         let size = width * component.size();
         let stored = accessor.buffer_view;
         let stored = stored.map(|view| self.elements(view, accessor.byte_offset, count, size));
-        let stored = stored.transpose()?;
+        let decoded = accessor.decoded.as_ref().map(|bytes| Elements { bytes, stride: size, size });
+        let stored = stored.transpose()?.or(decoded);
         ensure!(
             stored.is_some() || count <= MAX_IMPLICIT_ELEMENTS,
             "it has {count} elements; the limit without a view is {MAX_IMPLICIT_ELEMENTS}"

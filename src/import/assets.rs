@@ -20,6 +20,8 @@ use crate::{ColorSpace, Lines, Mesh, Texture};
 pub(super) struct Assets {
     pub meshes: Vec<Mesh>,
     pub materials: Vec<ModelMaterial>,
+    /// From a material's index in the file to that in `materials`.
+    pub material_numbers: FxHashMap<Option<Int>, usize>,
     pub textures: BTreeMap<Picture, Texture>,
     /// For each of the file's meshes, its primitives. Empty for those not in use.
     pub parts: Vec<Vec<Part>>,
@@ -27,9 +29,17 @@ pub(super) struct Assets {
     pub lines: BTreeMap<u32, Vec<Lines>>,
 }
 
-/// A primitive, as indices into [`Assets`].
-#[derive(Clone, Copy)]
+/// A primitive.
+#[derive(Clone)]
 pub(super) struct Part {
+    pub look: Look,
+    /// Each with the index of its variant.
+    pub variants: Vec<(usize, Look)>,
+}
+
+/// Indices into [`Assets`]. The mesh depends on the material, which picks its tangents and UVs.
+#[derive(Clone, Copy)]
+pub(super) struct Look {
     pub mesh: usize,
     pub material: usize,
 }
@@ -38,7 +48,6 @@ pub(super) struct Part {
 pub(super) struct Plan<'a> {
     source: &'a Source<'a>,
     assets: Assets,
-    material_numbers: FxHashMap<Option<Int>, usize>,
     recipe_numbers: FxHashMap<Recipe<'a>, usize>,
     /// Each with the mesh and primitive that first asked for it.
     recipes: Vec<(Recipe<'a>, [Int; 2])>,
@@ -47,8 +56,8 @@ pub(super) struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     pub fn new(source: &'a Source, used_meshes: &[bool]) -> Result<Self> {
-        let (assets, material_numbers, recipe_numbers, recipes, images) = Default::default();
-        let mut plan = Self { source, assets, material_numbers, recipe_numbers, recipes, images };
+        let (assets, recipe_numbers, recipes, images) = Default::default();
+        let mut plan = Self { source, assets, recipe_numbers, recipes, images };
         plan.assets.parts = source.document.meshes.read_all(|index, mesh| {
             if !used_meshes[index.get()] {
                 return Ok(Vec::new());
@@ -104,18 +113,38 @@ impl<'a> Plan<'a> {
             self.assets.lines.entry(place[0].0).or_default().push(lines);
             return Ok(None);
         }
+        let Some(look) = self.add_look(primitive, material, place)? else { return Ok(None) };
+        let mut variants = Vec::new();
+        primitive.extensions.variants.mappings.read_all(|_, mapping| {
+            let material = self.add_material(Some(mapping.material))?;
+            let look = self.add_look(primitive, material, place)?.unwrap_or(look);
+            for &variant in &mapping.variants {
+                self.source.document.extensions.variants.variants.find(variant)?;
+                variants.push((variant.get(), look));
+            }
+            Ok(())
+        })?;
+        Ok(Some(Part { look, variants }))
+    }
+
+    fn add_look(
+        &mut self,
+        primitive: &'a schema::Primitive,
+        material: usize,
+        place: [Int; 2],
+    ) -> Result<Option<Look>> {
         let recipe = Recipe::new(self.source, primitive, self.assets.materials[material].needs)?;
         Ok(recipe.map(|recipe| {
             let mesh = *self.recipe_numbers.entry(recipe).or_insert_with(|| {
                 self.recipes.push((recipe, place));
                 self.recipes.len() - 1
             });
-            Part { mesh, material }
+            Look { mesh, material }
         }))
     }
 
     fn add_material(&mut self, index: Option<Int>) -> Result<usize> {
-        let vacancy = match self.material_numbers.entry(index) {
+        let vacancy = match self.assets.material_numbers.entry(index) {
             Entry::Occupied(known) => return Ok(*known.get()),
             Entry::Vacant(vacancy) => vacancy,
         };

@@ -2,7 +2,7 @@
 
 use super::{
     error::{Fault, Result, ensure},
-    schema::{Document, EXTENSIONS},
+    schema::{CODECS, Document, EXTENSIONS},
 };
 
 /// Fails unless specula can show the file as its author meant.
@@ -21,8 +21,11 @@ pub(super) fn parse(file: &[u8]) -> Result<(Document, Option<&[u8]>)> {
     Ok((document, binary))
 }
 
-pub(super) fn unsupported(extensions: &[String]) -> impl Iterator<Item = &str> {
-    extensions.iter().map(String::as_str).filter(|name| !EXTENSIONS.contains(name))
+pub(super) fn unsupported(extensions: &[String]) -> impl Iterator<Item = String> {
+    extensions.iter().filter_map(|name| match CODECS.iter().find(|codec| codec.0 == name) {
+        Some((_, feature, on)) => (!on).then(|| format!("{name} (cargo feature `{feature}`)")),
+        None => (!EXTENSIONS.contains(&name.as_str())).then(|| name.clone()),
+    })
 }
 
 /// Keeping track of the element slows parsing down, so only a file that has failed pays for it.

@@ -1,6 +1,6 @@
 //! Keyframes and the values between them.
 
-use glam::{Quat, Vec3, Vec4};
+use glam::{Quat, Vec4};
 
 use super::{
     error::{Locate, Result, ensure},
@@ -11,19 +11,19 @@ use super::{
 /// What a curve's values are.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Quantity {
-    Vector,
+    /// Of 2, 3 or 4 components.
+    Vector(usize),
     Rotation,
-    /// This many morph weights.
-    Weights(usize),
+    /// This many, as morph weights are stored.
+    Scalars(usize),
 }
 
 impl Quantity {
     /// The numbers in one value.
     pub fn width(self) -> usize {
         match self {
-            Self::Vector => 3,
             Self::Rotation => 4,
-            Self::Weights(count) => count,
+            Self::Vector(count) | Self::Scalars(count) => count,
         }
     }
 }
@@ -44,11 +44,16 @@ impl Curve {
         let ordered = times.is_sorted() && times.iter().all(|time| time.is_finite());
         ensure!(ordered, "its times must be finite and in order");
         let values = match quantity {
-            Quantity::Vector => source.floats::<Vec3>(sampler.output).map(bytemuck::cast_vec),
-            Quantity::Rotation => {
+            Quantity::Vector(2) => {
+                source.floats::<[f32; 2]>(sampler.output).map(Vec::into_flattened)
+            }
+            Quantity::Vector(3) => {
+                source.floats::<[f32; 3]>(sampler.output).map(Vec::into_flattened)
+            }
+            Quantity::Vector(_) | Quantity::Rotation => {
                 source.floats::<[f32; 4]>(sampler.output).map(Vec::into_flattened)
             }
-            Quantity::Weights(_) => source.floats(sampler.output),
+            Quantity::Scalars(_) => source.floats(sampler.output),
         };
         let (values, interpolation) = (values.at("output")?, sampler.interpolation);
         let per_key =

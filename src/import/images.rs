@@ -43,6 +43,12 @@ pub(super) fn textures(source: &Source, image: Int, spaces: &[ColorSpace]) -> Re
         };
         // Four bytes and a third more for mipmaps, rounded up.
         let texel_bytes = 6 * spaces.len() as u64;
+        #[cfg(feature = "basisu")]
+        if crate::scene::basis::is_ktx2(&bytes) {
+            let size = crate::scene::basis::ktx2_size(&bytes)?;
+            source.budget.spend(u64::from(size.element_product()) * texel_bytes)?;
+            return spaces.iter().map(|&space| Ok(Texture::from_ktx2(&*bytes, space)?)).collect();
+        }
         let picture = decode(&bytes, MAX_TEXTURE_SIDE, texel_bytes, &source.budget)?.into_rgba8();
         let (width, height) = picture.dimensions();
         let copies = std::iter::repeat_n(picture.into_raw(), spaces.len()).zip(spaces);

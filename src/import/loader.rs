@@ -9,10 +9,12 @@ use rustc_hash::FxHashMap;
 
 use super::{
     ImportError, Model,
-    animation::Clip,
     assets::Plan,
+    clip::{Clip, Subjects},
     error::Result,
+    instance::Names,
     nodes::{read_cameras, read_nodes, read_skins},
+    schema::Int,
     source::{Budget, Source},
     tree::Tree,
     uri::{Folders, read_file},
@@ -22,6 +24,7 @@ use super::{
 pub struct Loader<'a> {
     folders: Vec<PathBuf>,
     max_bytes: u64,
+    scene: Option<u32>,
     progress: Box<dyn Fn(usize, usize) + Send + Sync + 'a>,
 }
 
@@ -37,6 +40,7 @@ impl<'a> Loader<'a> {
         Self {
             folders: Vec::new(),
             max_bytes: Budget::DEFAULT_LIMIT,
+            scene: None,
             progress: Box::new(|_, _| {}),
         }
     }
@@ -51,6 +55,11 @@ impl<'a> Loader<'a> {
     /// default is 16 GiB.
     pub fn max_bytes(self, max_bytes: u64) -> Self {
         Self { max_bytes, ..self }
+    }
+
+    /// Loads the scene with this index instead of the file's default. See [`Model::scenes`].
+    pub fn scene(self, index: u32) -> Self {
+        Self { scene: Some(index), ..self }
     }
 
     /// Reports how many meshes and images are done, and their total. The calls come in order, from
@@ -81,12 +90,11 @@ impl<'a> Loader<'a> {
     fn read(&self, file: &[u8], own_folder: Option<&Path>, budget: Budget) -> Result<Model> {
         let _span = tracing::debug_span!("load_model").entered();
         let folders = own_folder.into_iter().chain(self.folders.iter().map(PathBuf::as_path));
-        let source = Source::open(file, Folders::new(folders)?, budget)?;
+        let mut source = Source::open(file, Folders::new(folders)?, budget)?;
+        let tree = Tree::new(&source.document, self.scene.map(Int))?;
+        source.decompress(&tree.used_meshes)?;
         let document = &source.document;
-        let tree = Tree::new(document)?;
         let cameras = read_cameras(&source, &tree)?;
-        let clip = |_, animation| Clip::read(&source, &tree, animation).map(Arc::new);
-        let clips = document.animations.read_all(clip)?;
 
         let plan = Plan::new(&source, &tree.used_meshes)?;
         let (done, total) = (Mutex::new(0), plan.steps());
@@ -99,8 +107,22 @@ impl<'a> Loader<'a> {
 
         let nodes = read_nodes(&source, &tree, &assets)?;
         let skins = read_skins(&source, &tree, &nodes)?;
-        let names = Arc::new(names(&source, &tree));
-        Ok(Model { assets, nodes, skins, cameras, clips, names, warnings: source.into_warnings() })
+        let subjects = Subjects { source: &source, tree: &tree, nodes: &nodes, assets: &assets };
+        let clip = |index, animation| Clip::read(&subjects, index, animation).map(Arc::new);
+        let clips = document.animations.read_all(clip)?;
+        let variants = document.extensions.variants.variants.iter().map(|it| it.name.clone());
+        let names = Arc::new(Names { nodes: names(&source, &tree), variants: variants.collect() });
+        let scenes = document.scenes.iter().map(|it| it.name.clone().unwrap_or_default()).collect();
+        Ok(Model {
+            assets,
+            nodes,
+            skins,
+            cameras,
+            clips,
+            names,
+            scenes,
+            warnings: source.into_warnings(),
+        })
     }
 }
 
@@ -108,7 +130,7 @@ impl<'a> Loader<'a> {
 fn names(source: &Source, tree: &Tree) -> FxHashMap<Box<str>, u32> {
     let mut names = FxHashMap::default();
     for (node, index) in source.document.nodes.iter().zip(0..) {
-        if let Some((name, place)) = node.name.as_ref().zip(tree.place(super::schema::Int(index))) {
+        if let Some((name, place)) = node.name.as_ref().zip(tree.place(Int(index))) {
             names.entry(name.clone()).or_insert(place);
         }
     }

@@ -4,22 +4,33 @@
 //! let model = specula::import::Model::load("fox.glb")?;
 //! let mut scene = specula::Scene::new();
 //! let fox = model.add_to(&mut scene)?;
-//! fox.animations()[0].apply(&mut scene, 0.5)?;
+//! let mut player = fox.player();
+//! player.play("Walk")?;
+//! player.advance(&mut scene, 1.0 / 60.0)?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod accessor;
 mod animation;
 mod assets;
+mod clip;
 mod container;
 mod curve;
+#[cfg(feature = "draco")]
+mod draco;
 mod error;
 mod images;
+mod instance;
 mod loader;
 mod materials;
+#[cfg(feature = "meshopt")]
+mod meshopt;
 mod model;
 mod nodes;
+mod player;
 mod primitives;
+mod property;
+mod rig;
 mod schema;
 mod source;
 mod strokes;
@@ -31,5 +42,7 @@ mod uri;
 pub use animation::Animation;
 pub use error::ImportError;
 pub use images::load_panorama;
+pub use instance::ModelInstance;
 pub use loader::Loader;
-pub use model::{Model, ModelInstance};
+pub use model::Model;
+pub use player::Player;

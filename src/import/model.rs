@@ -2,36 +2,39 @@
 
 use std::{collections::BTreeMap, fmt, path::Path, sync::Arc};
 
-use rustc_hash::FxHashMap;
-
 use super::{
-    Animation, ImportError, Loader,
-    animation::Clip,
-    assets::{Assets, Part},
-    nodes::{Extras, ModelNode, ModelSkin},
+    Animation, ImportError, Loader, ModelInstance,
+    assets::{Assets, Look, Part},
+    clip::Clip,
+    instance::{AssetIds, Names, Outfit},
+    nodes::{Extras, ModelCamera, ModelNode, ModelSkin},
+    property::Subject,
+    rig::Rig,
+    schema::Int,
     strokes,
 };
-use crate::{
-    Camera, MaterialId, MeshId, NodeId, Object, Projection, Result, Scene, Skin, SkinId, Transform,
-};
+use crate::{Error, Object, ObjectId, Result, Scene, Skin, SkinId, Transform, error::require};
 
-/// The default scene of a glTF file, checked and ready to add to any number of [`Scene`]s.
+/// One scene of a glTF file, checked and ready to add to any number of [`Scene`]s.
 #[derive(Clone)]
 pub struct Model {
     pub(super) assets: Assets,
     /// Each comes after its parent. Everything else refers to a node by its place here.
     pub(super) nodes: Vec<ModelNode>,
     pub(super) skins: Vec<Option<ModelSkin>>,
-    pub(super) cameras: Vec<(u32, Projection)>,
+    pub(super) cameras: Vec<ModelCamera>,
     pub(super) clips: Vec<Arc<Clip>>,
-    pub(super) names: Arc<FxHashMap<Box<str>, u32>>,
+    pub(super) names: Arc<Names>,
+    pub(super) scenes: Vec<String>,
     pub(super) warnings: Vec<String>,
 }
 
-/// A model's [`Assets`] in one scene.
-struct AssetIds {
-    meshes: Vec<MeshId>,
-    materials: Vec<MaterialId>,
+/// A copy that is being added.
+struct Draft {
+    assets: AssetIds,
+    rig: Rig,
+    skins: Vec<Option<SkinId>>,
+    wardrobe: Vec<(ObjectId, Vec<Outfit>)>,
 }
 
 impl Model {
@@ -45,11 +48,44 @@ impl Model {
         &self.warnings
     }
 
+    /// The names of the file's scenes, which [`Loader::scene`] chooses among. They can be empty.
+    pub fn scenes(&self) -> &[String] {
+        &self.scenes
+    }
+
     /// Adds the model's meshes, materials and textures, and its nodes under a new root.
     pub fn add_to(&self, scene: &mut Scene) -> Result<ModelInstance> {
         let _span = tracing::debug_span!("add_model").entered();
         let assets = self.add_assets(scene)?;
-        self.instantiate(scene, &assets)
+        self.instantiate(scene, assets)
+    }
+
+    /// Adds another copy, which shares the meshes, textures and materials of `original`, a copy of
+    /// this model in this scene. It has its own pose and variant, and its own animated materials.
+    pub fn add_copy(&self, scene: &mut Scene, original: &ModelInstance) -> Result<ModelInstance> {
+        let same = Arc::ptr_eq(&self.names, &original.names);
+        require(same, "copy", "the original is of another model")?;
+        let mut assets = original.assets.clone();
+        assets.meshes.iter().try_for_each(|&id| scene.mesh(id).map(drop))?;
+        assets.materials.iter().try_for_each(|&id| scene.material(id).map(drop))?;
+        assets.textures.iter().try_for_each(|&id| scene.textures.get(id).map(drop))?;
+        let textures: BTreeMap<_, _> = self.assets.textures.keys().zip(&*assets.textures).collect();
+        for number in self.animated_materials().into_values() {
+            let material = self.assets.materials[number].with_textures(|key| *textures[&key]);
+            assets.materials[number] = scene.add_material(material)?;
+        }
+        self.instantiate(scene, assets)
+    }
+
+    /// From their indices in the file to those among the assets.
+    fn animated_materials(&self) -> BTreeMap<u32, usize> {
+        let materials = (Subject::Material(0), 0)..(Subject::Material(u32::MAX), 0);
+        let targets = self.clips.iter().flat_map(|clip| clip.targets.range(materials.clone()));
+        let numbered = targets.filter_map(|(target, _)| match target.0 {
+            Subject::Material(at) => Some((at, self.assets.material_numbers[&Some(Int(at))])),
+            _ => None,
+        });
+        numbered.collect()
     }
 
     fn add_assets(&self, scene: &mut Scene) -> Result<AssetIds> {
@@ -65,11 +101,14 @@ impl Model {
                 .map(|material| scene.add_material(material))
                 .collect::<Result<_>>()?,
             meshes: meshes.iter().map(|mesh| scene.add_mesh(mesh.clone())).collect(),
+            textures: textures.into_values().collect(),
+            users: Arc::default(),
         })
     }
 
-    fn instantiate(&self, scene: &mut Scene, assets: &AssetIds) -> Result<ModelInstance> {
+    fn instantiate(&self, scene: &mut Scene, assets: AssetIds) -> Result<ModelInstance> {
         let root = scene.add_node(None, Transform::IDENTITY)?;
+        assets.users().push(root);
         let mut nodes = Vec::with_capacity(self.nodes.len());
         for node in &self.nodes {
             let parent = node.parent.map_or(root, |parent| nodes[parent as usize]);
@@ -86,43 +125,51 @@ impl Model {
         };
         let skins = self.skins.iter().map(|skin| skin.as_ref().map(&mut add_skin).transpose());
         let skins = skins.collect::<Result<Vec<_>>>()?;
-        for (node, &id) in self.nodes.iter().zip(&nodes) {
-            self.furnish(scene, node, id, assets, &skins)?;
+        let materials = self.animated_materials().into_iter();
+        let materials =
+            materials.map(|(index, number)| (index, assets.materials[number])).collect();
+        let rig = Rig { nodes, materials, cameras: self.cameras.clone().into(), ..Rig::default() };
+        let mut draft = Draft { assets, rig, skins, wardrobe: Vec::new() };
+        for place in 0..self.nodes.len() as u32 {
+            self.furnish(scene, place, &mut draft)?;
         }
-        let animations = self.clips.iter().map(|clip| Animation::bind(clip, scene, &nodes));
-        let animations = animations.collect::<Result<_>>()?;
-        let (cameras, names) = (self.cameras.clone(), self.names.clone());
-        Ok(ModelInstance { root, nodes, names, cameras, animations })
+        let Draft { assets, rig, wardrobe, .. } = draft;
+        let (rig, names) = (Arc::new(rig), self.names.clone());
+        let animations = self.clips.iter().map(|clip| Animation::bind(clip, &rig)).collect();
+        Ok(ModelInstance { root, rig, names, assets, animations, wardrobe })
     }
 
     /// Adds a node's light, lines and objects.
-    fn furnish(
-        &self,
-        scene: &mut Scene,
-        node: &ModelNode,
-        id: NodeId,
-        assets: &AssetIds,
-        skins: &[Option<SkinId>],
-    ) -> Result {
+    fn furnish(&self, scene: &mut Scene, place: u32, draft: &mut Draft) -> Result {
+        let Draft { assets, rig, skins, wardrobe } = draft;
+        let (node, id) = (&self.nodes[place as usize], rig.nodes[place as usize]);
         let plain = Extras::default();
         let Extras { light, skin, weights, instances, .. } =
             node.extras.as_deref().unwrap_or(&plain);
-        if let Some(light) = light {
-            scene.add_light(id, *light)?;
+        if let &Some((index, light)) = light {
+            rig.lights.entry(index).or_default().push(scene.add_light(id, light)?);
         }
         for lines in node.mesh.iter().filter_map(|mesh| self.assets.lines.get(mesh)).flatten() {
             let copies = instances.as_ref().map(|instances| strokes::copies(lines, instances));
             scene.add_lines(id, copies.unwrap_or_else(|| lines.clone()))?;
         }
         let parts = node.mesh.iter().flat_map(|&mesh| &self.assets.parts[mesh as usize]);
-        for &Part { mesh, material } in parts {
-            let shape = &self.assets.meshes[mesh];
+        let outfit = |variant, Look { mesh, material }| {
+            (variant, assets.meshes[mesh], assets.materials[material])
+        };
+        for Part { look, variants } in parts {
+            let (shape, default @ (_, mesh, material)) =
+                (&self.assets.meshes[look.mesh], outfit(None, *look));
             let skin =
                 skin.and_then(|skin| skins[skin as usize]).filter(|_| shape.joint_count() > 0);
-            let object = Object::new(id, assets.meshes[mesh], assets.materials[material]);
-            let object = scene.add_object(Object { skin, ..object })?;
+            let object = scene.add_object(Object { skin, ..Object::new(id, mesh, material) })?;
+            if !variants.is_empty() {
+                let others = variants.iter().map(|&(variant, look)| outfit(Some(variant), look));
+                wardrobe.push((object, [default].into_iter().chain(others).collect()));
+            }
             if shape.morph_target_count() > 0 {
                 scene.set_morph_weights(object, weights)?;
+                rig.morphed.entry(place).or_default().push(object);
             }
             if let Some(instances) = instances {
                 scene.set_instances(object, instances)?;
@@ -138,44 +185,14 @@ impl fmt::Debug for Model {
     }
 }
 
-/// The handles of one copy of a [`Model`] in a scene. Dropping it leaves the scene as it is.
-#[derive(Clone)]
-pub struct ModelInstance {
-    root: NodeId,
-    nodes: Vec<NodeId>,
-    names: Arc<FxHashMap<Box<str>, u32>>,
-    cameras: Vec<(u32, Projection)>,
-    animations: Vec<Animation>,
-}
-
-impl ModelInstance {
-    /// The node above all of the model's. Move, hide or remove it to do so to the whole model.
-    pub fn root(&self) -> NodeId {
-        self.root
-    }
-
-    /// The first node in the file that has this name.
-    pub fn node(&self, name: &str) -> Option<NodeId> {
-        self.names.get(name).map(|&place| self.nodes[place as usize])
-    }
-
-    /// The file's cameras, in its order, where their nodes are now. Removed ones are left out.
-    pub fn cameras(&self, scene: &Scene) -> Vec<Camera> {
-        let camera = |&(place, projection): &(u32, Projection)| {
-            let world = scene.world_transform(self.nodes[place as usize]).ok()?;
-            Some(Camera::at_transform(&world, projection))
-        };
-        self.cameras.iter().filter_map(camera).collect()
-    }
-
-    /// The file's animations, in its order.
-    pub fn animations(&self) -> &[Animation] {
-        &self.animations
-    }
-}
-
-impl fmt::Debug for ModelInstance {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "ModelInstance({} nodes under {:?})", self.nodes.len(), self.root)
-    }
+/// The index of `name`, or an error that lists the names.
+pub(super) fn find_name<'a>(
+    what: &'static str,
+    names: impl Iterator<Item = &'a str> + Clone,
+    name: &str,
+) -> Result<usize> {
+    names.clone().position(|known| known == name).ok_or_else(|| {
+        let names: Vec<_> = names.collect();
+        Error::invalid(what, format!("none is named {name:?}; the model has {names:?}"))
+    })
 }

@@ -31,7 +31,8 @@ pub(super) struct ModelNode {
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct Extras {
     pub hidden: bool,
-    pub light: Option<Light>,
+    /// With its index in the file.
+    pub light: Option<(u32, Light)>,
     pub skin: Option<u32>,
     /// Empty, or one for each morph target.
     pub weights: Vec<f32>,
@@ -82,20 +83,46 @@ pub(super) fn read_skins(
     })
 }
 
-/// The places of the nodes that have cameras, in the order of the file's cameras.
-pub(super) fn read_cameras(source: &Source, tree: &Tree) -> Result<Vec<(u32, Projection)>> {
-    let mut cameras = Vec::new();
-    for (place, &node) in (0..).zip(&tree.order[..tree.in_scene]) {
-        let Some(index) = source.document.nodes[node.get()].camera else { continue };
-        let camera = source.document.cameras.read(index, projection);
-        let projection = camera.at(format_args!("nodes[{}]", node.0))?;
-        match (Camera { projection, ..Camera::looking_at(DVec3::Z, DVec3::ZERO) }).validate() {
-            Ok(()) => cameras.push(((index.0, node.0), (place, projection))),
-            Err(why) => source.warn(format!("cameras[{}] was left out: {why}", index.0)),
+#[derive(Clone)]
+pub(super) struct ModelCamera {
+    /// Of its node.
+    pub place: u32,
+    /// In the file.
+    pub index: u32,
+    pub lens: schema::Camera,
+    pub projection: Projection,
+}
+
+impl ModelCamera {
+    /// Ignores one that no camera can have.
+    pub fn set_lens(&mut self, lens: schema::Camera) {
+        if let Ok(projection) = projection(&lens)
+            && validate(projection).is_ok()
+        {
+            (self.lens, self.projection) = (lens, projection);
         }
     }
-    cameras.sort_by_key(|&(rank, _)| rank);
-    Ok(cameras.into_iter().map(|(_, camera)| camera).collect())
+}
+
+/// In the order of the file's cameras.
+pub(super) fn read_cameras(source: &Source, tree: &Tree) -> Result<Vec<ModelCamera>> {
+    let mut cameras = Vec::new();
+    for (place, &node) in (0..).zip(&tree.order[..tree.in_scene]) {
+        let Some(Int(index)) = source.document.nodes[node.get()].camera else { continue };
+        let camera =
+            source.document.cameras.read(Int(index), |lens| Ok((*lens, projection(lens)?)));
+        let (lens, projection) = camera.at(format_args!("nodes[{}]", node.0))?;
+        match validate(projection) {
+            Ok(()) => cameras.push(ModelCamera { place, index, lens, projection }),
+            Err(why) => source.warn(format!("cameras[{index}] was left out: {why}")),
+        }
+    }
+    cameras.sort_by_key(|camera| (camera.index, tree.order[camera.place as usize]));
+    Ok(cameras)
+}
+
+fn validate(projection: Projection) -> crate::Result {
+    Camera { projection, ..Camera::looking_at(DVec3::Z, DVec3::ZERO) }.validate()
 }
 
 fn projection(camera: &schema::Camera) -> Result<Projection> {
@@ -150,9 +177,11 @@ fn extras(source: &Source, node: &schema::Node, assets: &Assets) -> Result<Extra
     let (document, extensions) = (&source.document, node.extensions.as_deref());
     let lights = &document.extensions.punctual.lights;
     let used_light = extensions.and_then(|all| all.light.as_ref());
+    let read_light =
+        |used: &schema::NodeLight| lights.read(used.light, |it| Ok((used.light.0, light(it)?)));
     let mut extras = Extras {
         hidden: extensions.and_then(|all| all.visibility.as_ref()?.visible) == Some(false),
-        light: used_light.map(|used| lights.read(used.light, light)).transpose()?,
+        light: used_light.map(read_light).transpose()?,
         ..Extras::default()
     };
     let Some(index) = node.mesh else { return Ok(extras) };
@@ -161,7 +190,8 @@ fn extras(source: &Source, node: &schema::Node, assets: &Assets) -> Result<Extra
     extras.weights = node.weights.as_deref().unwrap_or(&mesh.weights).to_vec();
     ensure!(extras.weights.iter().all(|weight| weight.is_finite()), "a morph weight is not finite");
     extras.weights.resize(morph_target_count(mesh), 0.0);
-    let needed = parts.iter().map(|part| assets.meshes[part.mesh].joint_count()).max().unwrap_or(0);
+    let needed =
+        parts.iter().map(|part| assets.meshes[part.look.mesh].joint_count()).max().unwrap_or(0);
     if let Some(Int(skin)) = node.skin.filter(|_| needed > 0) {
         let joints = document.skins[skin as usize].joints.len();
         ensure!(needed <= joints, "its mesh needs {needed} joints, but skins[{skin}] has {joints}");
@@ -179,7 +209,7 @@ fn extras(source: &Source, node: &schema::Node, assets: &Assets) -> Result<Extra
     Ok(extras)
 }
 
-fn light(light: &schema::Light) -> Result<Light> {
+pub(super) fn light(light: &schema::Light) -> Result<Light> {
     // Exporters round a right angle up, and some give an inner cone wider than the outer.
     let outer_angle = light.spot.outer_cone_angle.min(FRAC_PI_2);
     let inner_angle = light.spot.inner_cone_angle.min(outer_angle);

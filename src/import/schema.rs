@@ -9,18 +9,29 @@ use super::error::{Locate, Result};
 /// The extensions that the types below cover.
 pub(super) const EXTENSIONS: &[&str] = &[
     "EXT_mesh_gpu_instancing",
+    "KHR_animation_pointer",
     "KHR_lights_punctual",
     "KHR_materials_emissive_strength",
     "KHR_materials_ior",
     "KHR_materials_transmission",
+    "KHR_materials_variants",
     "KHR_materials_volume",
     "KHR_mesh_quantization",
     "KHR_node_visibility",
     "KHR_texture_transform",
 ];
 
+/// The extensions that need a decoder, each with its cargo feature and whether that is on.
+pub(super) const CODECS: &[(&str, &str, bool)] = &[
+    ("EXT_meshopt_compression", "meshopt", cfg!(feature = "meshopt")),
+    ("EXT_texture_webp", "webp", cfg!(feature = "webp")),
+    ("KHR_draco_mesh_compression", "draco", cfg!(feature = "draco")),
+    ("KHR_meshopt_compression", "meshopt", cfg!(feature = "meshopt")),
+    ("KHR_texture_basisu", "basisu", cfg!(feature = "basisu")),
+];
+
 /// An index, size or code. glTF lets a file write it as `3`, `3.0` or `3e0`.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(try_from = "f64")]
 pub(super) struct Int(pub u32);
 
@@ -42,7 +53,7 @@ impl Int {
 /// An array whose elements are referred to by index.
 #[derive(Deserialize)]
 #[serde(transparent)]
-pub(super) struct List<T>(Vec<T>);
+pub(super) struct List<T>(pub Vec<T>);
 
 /// An element of a [`List`].
 pub(super) trait Element {
@@ -133,11 +144,17 @@ objects! {
     }
     Asset { version: String, min_version: Option<String> }
     #[derive(Default)]
-    DocumentExtensions { #[serde(default, rename = "KHR_lights_punctual")] punctual: Lights }
+    DocumentExtensions {
+        #[serde(default, rename = "KHR_lights_punctual")] punctual: Lights,
+        #[serde(default, rename = "KHR_materials_variants")] variants: Variants,
+    }
+    #[derive(Default)]
+    Variants { #[serde(default)] variants: List<Variant> }
+    Variant in "variants" { #[serde(default)] name: String }
     #[derive(Default)]
     Lights { #[serde(default)] lights: List<Light> }
 
-    Scene in "scenes" { #[serde(default)] nodes: Vec<Int> }
+    Scene in "scenes" { name: Option<String>, #[serde(default)] nodes: Vec<Int> }
     #[derive(Default)]
     #[serde(default)]
     Node in "nodes" {
@@ -163,8 +180,11 @@ objects! {
     Instancing { #[serde(default)] attributes: Attributes }
     Skin in "skins" { joints: Vec<Int>, inverse_bind_matrices: Option<Int> }
 
+    #[derive(Clone, Copy)]
     Camera in "cameras" { perspective: Option<Perspective>, orthographic: Option<Orthographic> }
+    #[derive(Clone, Copy)]
     Perspective { yfov: f32, znear: f32 }
+    #[derive(Clone, Copy)]
     Orthographic { ymag: f32, znear: f32, zfar: f32 }
     Light in "lights" {
         r#type: LightType,
@@ -182,7 +202,9 @@ objects! {
         #[serde(default)] samplers: List<AnimationSampler>,
     }
     Channel in "channels" { sampler: Int, target: Target }
-    Target { node: Option<Int>, path: String }
+    Target { node: Option<Int>, path: String, extensions: Option<Box<TargetExtensions>> }
+    TargetExtensions { #[serde(rename = "KHR_animation_pointer")] pointer: Option<Pointer> }
+    Pointer { pointer: String }
     AnimationSampler in "samplers" {
         input: Int,
         output: Int,
@@ -196,7 +218,20 @@ objects! {
         material: Option<Int>,
         mode: Option<Int>,
         #[serde(default)] targets: Vec<Attributes>,
+        #[serde(default)] extensions: PrimitiveExtensions,
     }
+    #[derive(Default)]
+    PrimitiveExtensions {
+        #[cfg(feature = "draco")]
+        #[serde(rename = "KHR_draco_mesh_compression")] draco: Option<Draco>,
+        #[serde(default, rename = "KHR_materials_variants")] variants: Mappings,
+    }
+    #[derive(Default)]
+    Mappings { #[serde(default)] mappings: List<Mapping> }
+    Mapping in "mappings" { material: Int, variants: Vec<Int> }
+    #[cfg(feature = "draco")]
+    #[derive(PartialEq, Eq, PartialOrd, Ord)]
+    Draco { buffer_view: Int, attributes: Attributes }
 
     #[derive(Default)]
     #[serde(default)]
@@ -260,7 +295,18 @@ objects! {
         scale: Option<[f32; 2]>,
         tex_coord: Option<Int>,
     }
-    Texture in "textures" { source: Option<Int>, sampler: Option<Int> }
+    Texture in "textures" {
+        source: Option<Int>,
+        sampler: Option<Int>,
+        #[serde(default)] extensions: TextureExtensions,
+    }
+    #[derive(Default)]
+    TextureExtensions {
+        #[serde(default, rename = "KHR_texture_basisu")] basisu: OtherImage,
+        #[serde(default, rename = "EXT_texture_webp")] webp: OtherImage,
+    }
+    #[derive(Default)]
+    OtherImage { source: Option<Int> }
     #[derive(Clone, Copy, Default)]
     Sampler in "samplers" { mag_filter: Option<Int>, wrap_s: Option<Int>, wrap_t: Option<Int> }
     Image in "images" { uri: Option<String>, buffer_view: Option<Int> }
@@ -273,6 +319,8 @@ objects! {
         count: Int,
         r#type: Shape,
         sparse: Option<Box<Sparse>>,
+        /// Packed elements, in place of a view.
+        #[serde(skip)] decoded: Option<Box<[u8]>>,
     }
     Sparse { count: Int, indices: SparseIndices, values: SparseValues }
     SparseIndices { buffer_view: Int, #[serde(default)] byte_offset: Int, component_type: Int }
@@ -282,8 +330,37 @@ objects! {
         #[serde(default)] byte_offset: Int,
         byte_length: Int,
         #[serde(default)] byte_stride: Int,
+        #[cfg(feature = "meshopt")] #[serde(default)] extensions: ViewExtensions,
+        /// Its bytes, in place of those in its buffer.
+        #[serde(skip)] decoded: Option<Vec<u32>>,
     }
-    Buffer in "buffers" { uri: Option<String>, byte_length: Int }
+    #[cfg(feature = "meshopt")]
+    #[derive(Default)]
+    ViewExtensions {
+        #[serde(rename = "EXT_meshopt_compression", alias = "KHR_meshopt_compression")]
+        meshopt: Option<Box<Meshopt>>,
+    }
+    #[cfg(feature = "meshopt")]
+    Meshopt {
+        buffer: Int,
+        #[serde(default)] byte_offset: Int,
+        byte_length: Int,
+        byte_stride: Int,
+        count: Int,
+        mode: String,
+        filter: Option<String>,
+    }
+    Buffer in "buffers" {
+        uri: Option<String>,
+        byte_length: Int,
+        #[serde(default)] extensions: BufferExtensions,
+    }
+    #[derive(Default)]
+    BufferExtensions {
+        #[serde(rename = "EXT_meshopt_compression", alias = "KHR_meshopt_compression")]
+        meshopt: Option<MeshoptBuffer>,
+    }
+    MeshoptBuffer { #[serde(default)] fallback: bool }
 }
 
 impl Default for Spot {

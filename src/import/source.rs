@@ -29,6 +29,11 @@ impl Budget {
         Self { limit, spent: AtomicU64::new(0) }
     }
 
+    #[cfg(feature = "draco")]
+    pub fn left(&self) -> u64 {
+        self.limit.saturating_sub(self.spent.load(Ordering::Relaxed))
+    }
+
     pub fn spend(&self, bytes: u64) -> Result {
         let total = self.spent.fetch_add(bytes, Ordering::Relaxed).saturating_add(bytes);
         ensure!(
@@ -50,8 +55,20 @@ pub(super) struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub fn open(file: &'a [u8], folders: Folders, budget: Budget) -> Result<Self> {
-        let (document, mut binary) = container::parse(file)?;
+        let (mut document, mut binary) = container::parse(file)?;
+        for texture in &mut document.textures.0 {
+            let basisu = texture.extensions.basisu.source.filter(|_| cfg!(feature = "basisu"));
+            let webp = texture.extensions.webp.source.filter(|_| cfg!(feature = "webp"));
+            texture.source = basisu.or(webp).or(texture.source);
+        }
+        let compressed = document.extensions_used.iter().any(|name| name.contains("_meshopt_"));
         let buffers = document.buffers.read_all(|_, buffer| {
+            // A buffer that only compressed views lie in need not exist.
+            let fallback = buffer.extensions.meshopt.as_ref().is_some_and(|it| it.fallback);
+            let absent = compressed && buffer.uri.is_none() && binary.is_none();
+            if cfg!(feature = "meshopt") && (fallback || absent) {
+                return Ok(Cow::default());
+            }
             let bytes = match &buffer.uri {
                 Some(uri) => Cow::from(folders.fetch(uri, &budget)?),
                 None => binary.take().ok_or("it has neither a URI nor a GLB chunk")?.into(),
@@ -67,14 +84,32 @@ impl<'a> Source<'a> {
         Ok(source)
     }
 
+    /// Decodes compressed geometry, which can then be read like any other.
+    #[cfg_attr(not(feature = "draco"), expect(unused_variables))]
+    pub fn decompress(&mut self, used_meshes: &[bool]) -> Result {
+        #[cfg(feature = "meshopt")]
+        super::meshopt::decompress(self)?;
+        #[cfg(feature = "draco")]
+        super::draco::decompress(self, used_meshes)?;
+        Ok(())
+    }
+
     /// The bytes of a buffer view, and its stride, which is 0 where elements are packed.
     pub fn view(&self, index: Int) -> Result<(&[u8], usize)> {
         self.document.buffer_views.read(index, |view| {
-            self.document.buffers.find(view.buffer)?;
-            let rest = self.buffers[view.buffer.get()].get(view.byte_offset.get()..);
-            let bytes = rest.and_then(|rest| rest.get(..view.byte_length.get()));
-            Ok((bytes.ok_or("it runs past the end of its buffer")?, view.byte_stride.get()))
+            let bytes = match &view.decoded {
+                Some(words) => &bytemuck::cast_slice(words)[..view.byte_length.get()],
+                None => self.slice(view.buffer, view.byte_offset, view.byte_length)?,
+            };
+            Ok((bytes, view.byte_stride.get()))
         })
+    }
+
+    pub fn slice(&self, buffer: Int, offset: Int, length: Int) -> Result<&[u8]> {
+        self.document.buffers.find(buffer)?;
+        let rest = self.buffers[buffer.get()].get(offset.get()..);
+        let bytes = rest.and_then(|rest| rest.get(..length.get()));
+        Ok(bytes.ok_or("it runs past the end of its buffer")?)
     }
 
     /// Equal warnings count as one.

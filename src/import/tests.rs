@@ -84,5 +84,8 @@ fn a_grey_picture_of_16_bits_becomes_rgba() {
     let primitive = json!({"attributes": {"POSITION": 0}, "mode": 5, "material": 0});
     let model = square(primitive, json!({"occlusionTexture": {"index": 0}}));
     let texture = &model.assets.textures[&(0, crate::ColorSpace::Linear)];
-    assert_eq!(texture.levels[0].texels, [0x40, 0x40, 0x40, 0x80]);
+    assert_eq!(
+        texture.levels(0..1, crate::scene::Encoding::Rgba8)[0].as_ref(),
+        [0x40, 0x40, 0x40, 0x80]
+    );
 }

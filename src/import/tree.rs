@@ -19,8 +19,8 @@ pub(super) struct Tree {
 }
 
 impl Tree {
-    /// Takes the default scene, or else the first, or else every node.
-    pub fn new(document: &Document) -> Result<Self> {
+    /// Takes the chosen scene, or else the default, or else the first, or else every node.
+    pub fn new(document: &Document, chosen: Option<Int>) -> Result<Self> {
         let parents = parents(document)?;
         let orphans =
             (0..parents.len() as u32).map(Int).filter(|node| parents[node.get()].is_none());
@@ -29,7 +29,7 @@ impl Tree {
         let mut tree = Self { order: Vec::new(), in_scene: 0, used_meshes, parents, places };
         tree.refuse_cycles(&everything)?;
 
-        match document.scene.or((!document.scenes.is_empty()).then_some(Int(0))) {
+        match chosen.or(document.scene).or((!document.scenes.is_empty()).then_some(Int(0))) {
             None => everything.into_iter().for_each(|node| tree.push(node)),
             Some(scene) => document.scenes.read(scene, |scene| {
                 for &root in &scene.nodes {

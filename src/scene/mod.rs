@@ -1,6 +1,8 @@
 //! The scene: plain retained data that holds no GPU object.
 
 mod assets;
+#[cfg(feature = "basisu")]
+pub(crate) mod basis;
 mod camera;
 mod carried;
 mod decal;
@@ -43,6 +45,7 @@ use skin::SkinEntry;
 pub use table::Handle;
 pub(crate) use table::{Cursor, Table};
 pub use texture::{ColorSpace, Texture};
+pub(crate) use texture::{Encoding, SharedBytes};
 pub(crate) use transform::upright_basis;
 pub use transform::{Bounds, Transform};
 pub use water::{Water, WaterId};

@@ -2,7 +2,7 @@
 
 use std::{
     fmt,
-    ops::{Add, Mul},
+    ops::{Add, Mul, Range},
     sync::{Arc, LazyLock},
 };
 
@@ -24,13 +24,53 @@ pub enum ColorSpace {
 #[derive(Clone)]
 pub struct Texture {
     pub(crate) color_space: ColorSpace,
-    /// From the full size down to 1×1.
-    pub(crate) levels: Arc<[Level]>,
+    pub(super) size: UVec2,
+    pub(super) texels: Texels,
 }
 
-pub(crate) struct Level {
-    pub size: UVec2,
-    pub texels: Vec<u8>,
+/// Every level, from the full size down to 1×1.
+#[derive(Clone)]
+pub(super) enum Texels {
+    Rgba8(Arc<[Level]>),
+    /// A KTX2 file.
+    #[cfg(feature = "basisu")]
+    Basis(Arc<[u8]>),
+}
+
+pub(super) struct Level {
+    size: UVec2,
+    texels: SharedBytes,
+}
+
+#[derive(Clone)]
+pub(crate) struct SharedBytes(Arc<Vec<u8>>);
+
+impl From<Vec<u8>> for SharedBytes {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self(Arc::new(bytes))
+    }
+}
+
+impl AsRef<[u8]> for SharedBytes {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+/// How a GPU holds texels. All but the first have 16 bytes for each block of 4×4.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Encoding {
+    Rgba8,
+    Bc7,
+    Astc,
+    Etc2,
+}
+
+impl Encoding {
+    pub fn bytes(self, size: UVec2) -> u64 {
+        let (side, bytes) = if self == Self::Rgba8 { (1, 4) } else { (4, 16) };
+        u64::from(size.x.div_ceil(side)) * u64::from(size.y.div_ceil(side)) * bytes
+    }
 }
 
 static DECODED: LazyLock<[f32; 256]> =
@@ -51,14 +91,42 @@ impl Texture {
     ) -> Result<Self> {
         let fits = u64::from(width) * u64::from(height) * 4 == texels.len() as u64;
         require(fits && !texels.is_empty(), "texture", "it needs four bytes for each texel")?;
-        let first = Level { size: UVec2::new(width, height), texels };
+        let size = UVec2::new(width, height);
+        let first = Level { size, texels: texels.into() };
         let next = |level: &Level| (level.size != UVec2::ONE).then(|| level.halved(color_space));
-        Ok(Self { color_space, levels: std::iter::successors(Some(first), next).collect() })
+        let texels = Texels::Rgba8(std::iter::successors(Some(first), next).collect());
+        Ok(Self { color_space, size, texels })
     }
 
     /// Width and height in texels.
     pub fn size(&self) -> UVec2 {
-        self.levels[0].size
+        self.size
+    }
+
+    pub(crate) fn level_sizes(&self) -> impl Iterator<Item = UVec2> {
+        (0..=self.size.max_element().ilog2()).map(|level| (self.size >> level).max(UVec2::ONE))
+    }
+
+    pub(crate) fn is_compressed(&self) -> bool {
+        !matches!(self.texels, Texels::Rgba8(_))
+    }
+
+    /// Only a compressed texture can be had in another encoding than `Rgba8`.
+    pub(crate) fn levels(&self, levels: Range<u32>, encoding: Encoding) -> Vec<SharedBytes> {
+        debug_assert!(self.is_compressed() || encoding == Encoding::Rgba8);
+        match &self.texels {
+            Texels::Rgba8(all) => levels.map(|level| all[level as usize].texels.clone()).collect(),
+            #[cfg(feature = "basisu")]
+            Texels::Basis(file) => {
+                // It has been decoded once. Should another target refuse a block, it shows black.
+                let blank = |level: u32| {
+                    vec![0; encoding.bytes((self.size >> level).max(UVec2::ONE)) as usize]
+                };
+                let transcoded = super::basis::transcode(file, levels.clone(), encoding);
+                let transcoded = transcoded.unwrap_or_else(|| levels.map(blank).collect());
+                transcoded.into_iter().map(SharedBytes::from).collect()
+            }
+        }
     }
 }
 
@@ -71,7 +139,7 @@ impl fmt::Debug for Texture {
 impl Level {
     /// Averages light, not encoded values, so that a texture keeps its brightness in the distance.
     fn halved(&self, color_space: ColorSpace) -> Self {
-        let texels: &[[u8; 4]] = self.texels.as_chunks().0;
+        let texels: &[[u8; 4]] = self.texels.0.as_chunks().0;
         let (decoded, encoded) = (&*DECODED, ENCODED.as_slice());
         let (size, texels) = match color_space {
             ColorSpace::Linear => halve(
@@ -91,7 +159,7 @@ impl Level {
                 },
             ),
         };
-        Self { size, texels: texels.into_flattened() }
+        Self { size, texels: texels.into_flattened().into() }
     }
 }
 
@@ -144,7 +212,8 @@ mod tests {
             let texel = |index| if index % width == width - 1 { [255; 4] } else { [0; 4] };
             let texels = (0..width * height).flat_map(texel).collect();
             let texture = Texture::from_rgba8(width, height, ColorSpace::Srgb, texels).unwrap();
-            let last = &texture.levels.last().unwrap().texels;
+            let count = texture.level_sizes().count() as u32;
+            let last = &texture.levels(count - 1..count, Encoding::Rgba8)[0].0;
             let share = 1.0 / width as f32;
             assert!((f32::from(last[0]) - color::srgb_from_linear(share) * 255.0).abs() <= 1.5);
             assert!((f32::from(last[3]) - share * 255.0).abs() <= 1.5);

@@ -28,4 +28,5 @@ mod support;
 mod temporal;
 mod textures;
 mod transparency;
+mod uploads;
 mod water;

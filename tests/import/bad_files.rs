@@ -36,6 +36,16 @@ fn each_fault_is_located() {
             json!("CUBICSPLINE"),
             ["animations[1]", "need 6"],
         ),
+        (
+            "/animations/4/channels/0/target/extensions/KHR_animation_pointer/pointer",
+            json!("/cameras/3/perspective/yfov"),
+            ["animations[4]: channels[0]", "cameras[3] does not exist"],
+        ),
+        (
+            "/extensions/KHR_materials_variants/variants",
+            json!([]),
+            ["primitives[0]: mappings[0]", "variants[1] does not exist"],
+        ),
         ("/extensions/KHR_lights_punctual/lights/0/range", json!(-1), ["lights[0]", "range"]),
     ];
     for (pointer, value, [element, cause]) in cases {
@@ -82,6 +92,12 @@ fn pick<'a>(value: &'a mut Value, rng: &mut fastrand::Rng) -> &'a mut Value {
 
 #[test]
 fn a_mutated_file_is_refused_or_can_be_added_and_played() {
+    let loaded = load_mutants(&Gltf::everything(), 6000);
+    assert!((1000..5000).contains(&loaded), "{loaded} loaded");
+}
+
+/// Returns how many of them load.
+pub fn load_mutants(original: &Gltf, count: u64) -> u64 {
     let odd = json!([
         0,
         1,
@@ -103,8 +119,8 @@ fn a_mutated_file_is_refused_or_can_be_added_and_played() {
         {},
         "VEC4"
     ]);
-    let (original, mut loaded) = (Gltf::everything(), 0);
-    for seed in 0..6000 {
+    let mut loaded = 0;
+    for seed in 0..count {
         let (mut gltf, mut rng) = (original.clone(), fastrand::Rng::with_seed(seed));
         for _ in 0..rng.u8(..3) {
             let value = rng.choice(odd.as_array().unwrap()).unwrap().clone();
@@ -116,7 +132,9 @@ fn a_mutated_file_is_refused_or_can_be_added_and_played() {
             let (at, any) = (rng.usize(start..file.len()), rng.u8(..));
             file[at] = rng.choice([0, 0x7f, 0xff, any]).unwrap();
         }
-        let Ok(model) = Loader::new().load_bytes("mutant", file) else { continue };
+        let Ok(model) = Loader::new().max_bytes(1 << 26).load_bytes("mutant", file) else {
+            continue;
+        };
         let mut scene = Scene::new();
         let instance = model.add_to(&mut scene).unwrap_or_else(|why| panic!("seed {seed}: {why}"));
         for animation in instance.animations() {
@@ -124,8 +142,12 @@ fn a_mutated_file_is_refused_or_can_be_added_and_played() {
                 .apply(&mut scene, rng.f32())
                 .unwrap_or_else(|why| panic!("seed {seed}: {why}"));
         }
-        scene.remove_node(instance.root()).unwrap();
+        for variant in instance.variants() {
+            instance.set_variant(&mut scene, Some(variant)).unwrap();
+        }
+        instance.remove_from(&mut scene).unwrap();
+        assert_eq!(scene.statistics(), Scene::new().statistics(), "seed {seed}");
         loaded += 1;
     }
-    assert!((1000..5000).contains(&loaded), "{loaded} loaded");
+    loaded
 }

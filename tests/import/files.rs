@@ -76,7 +76,7 @@ fn progress_counts_each_mesh_and_image_on_any_thread() {
         Loader::new().on_progress(|done, total| reports.lock().unwrap().push((done, total)));
     let load = || loader.load_bytes("all.glb", Gltf::everything().glb());
     std::thread::scope(|scope| scope.spawn(load).join().unwrap()).unwrap();
-    assert_eq!(*reports.lock().unwrap(), [(0, 2), (1, 2), (2, 2)]);
+    assert_eq!(*reports.lock().unwrap(), [(0, 3), (1, 3), (2, 3), (3, 3)]);
 }
 
 #[test]

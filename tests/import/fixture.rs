@@ -85,10 +85,35 @@ impl Gltf {
             "weights" => "SCALAR",
             _ => "VEC3",
         };
+        self.add_animation(
+            path,
+            json!({"node": 0, "path": path}),
+            (shape, interpolation),
+            times,
+            values,
+        );
+    }
+
+    /// Adds an animation, named after `pointer`, that goes from one value to another in a second.
+    pub fn point(&mut self, pointer: &str, from: &[f32], to: &[f32]) {
+        let extensions = json!({"KHR_animation_pointer": {"pointer": pointer}});
+        let target = json!({"path": "pointer", "extensions": extensions});
+        let shape = ["SCALAR", "VEC2", "VEC3", "VEC4"][from.len() - 1];
+        self.add_animation(pointer, target, (shape, "LINEAR"), &[0., 1.], &[from, to].concat());
+    }
+
+    fn add_animation(
+        &mut self,
+        name: &str,
+        target: Value,
+        (shape, interpolation): (&str, &str),
+        times: &[f32],
+        values: &[f32],
+    ) {
         let (input, output) = (self.floats("SCALAR", times), self.floats(shape, values));
         let samplers = json!([{"input": input, "output": output, "interpolation": interpolation}]);
-        let channels = json!([{"sampler": 0, "target": {"node": 0, "path": path}}]);
-        self.add("animations", json!({"name": path, "samplers": samplers, "channels": channels}));
+        let channels = json!([{"sampler": 0, "target": target}]);
+        self.add("animations", json!({"name": name, "samplers": samplers, "channels": channels}));
     }
 
     pub fn glb(&self) -> Vec<u8> {
@@ -153,6 +178,19 @@ impl Gltf {
         gltf.json["extensions"] = json!({"KHR_lights_punctual": {"lights": [spot]}});
         gltf.animate("rotation", "CUBICSPLINE", &[0., 1.], &[0.5; 24]);
         gltf.animate("weights", "LINEAR", &[0., 1.], &[0., 1.]);
+        gltf.point(
+            "/materials/0/normalTexture/extensions/KHR_texture_transform/scale",
+            &[1.; 2],
+            &[2.; 2],
+        );
+        gltf.point("/extensions/KHR_lights_punctual/lights/0/range", &[1.], &[2.]);
+        gltf.point("/cameras/0/perspective/yfov", &[1.], &[2.]);
+        let red = json!({"pbrMetallicRoughness": {"baseColorFactor": [1, 0, 0, 1]}});
+        let mappings =
+            json!({"mappings": [{"material": gltf.add("materials", red), "variants": [1]}]});
+        gltf.primitive()["extensions"] = json!({"KHR_materials_variants": mappings});
+        gltf.json["extensions"]["KHR_materials_variants"] =
+            json!({"variants": [{"name": "same"}, {"name": "red"}]});
         gltf
     }
 }

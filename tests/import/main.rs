@@ -3,6 +3,11 @@
 
 mod animation;
 mod bad_files;
+mod codecs;
 mod content;
 mod files;
 mod fixture;
+#[cfg(feature = "basisu")]
+#[path = "../gpu/support/ktx2.rs"]
+mod ktx2;
+mod playing;

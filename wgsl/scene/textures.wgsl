@@ -58,8 +58,16 @@ fn sample_slot(material: u32, index: u32, footprint: Footprint) -> vec4f {
 }
 
 fn sample_texture(slot: SlotRecord, footprint: Footprint) -> vec4f {
-    let dx = slot_transform(slot, footprint.dx, 0.0);
-    let dy = slot_transform(slot, footprint.dy, 0.0);
+    var dx = slot_transform(slot, footprint.dx, 0.0);
+    var dy = slot_transform(slot, footprint.dy, 0.0);
+    let missing = (slot.sampling >> SAMPLE_MISSING_SHIFT) & 15u;
+    if missing != 0u {
+        // A round footprint keeps an anisotropic filter out of the missing levels too.
+        let size = slot_size(slot);
+        let reach = max(max(length(dx * size), length(dy * size)), 1.1 * f32(1u << missing)) / size;
+        dx = vec2f(reach.x, 0.0);
+        dy = vec2f(0.0, reach.y);
+    }
     var uv = slot_transform(slot, footprint.at, 1.0);
     if has(slot.sampling, SAMPLE_NEAREST | SAMPLE_CLAMP | (SAMPLE_CLAMP << 1u)) {
         uv = address(slot, uv, max(abs(dx), abs(dy)));

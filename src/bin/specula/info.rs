@@ -36,6 +36,7 @@ pub fn run(options: &Options) -> Result<()> {
         ("skins", counts.skins.to_string()),
         ("cameras", content.cameras(&scene).len().to_string()),
         ("animations", format!("{:?}", content.animation_names())),
+        ("variants", format!("{:?}", content.variants())),
         (
             "bounds",
             if bounds.is_empty() {

@@ -12,6 +12,12 @@ pub struct Options {
     /// Lets the scene refer to files anywhere in this folder, not only in its own.
     #[arg(long, value_name = "FOLDER")]
     pub allow_folder: Option<PathBuf>,
+    /// Which of the file's scenes to show, from 0. Default: the one that the file names.
+    #[arg(long, value_name = "N", requires = "scene")]
+    pub scene_index: Option<u32>,
+    /// Shows this variant of the file's materials.
+    #[arg(long, value_name = "NAME", requires = "scene")]
+    pub variant: Option<String>,
     /// The picture's size.
     #[arg(long, value_name = "WxH", default_value = "1920x1080", value_parser = size)]
     pub size: UVec2,

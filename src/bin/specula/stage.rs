@@ -80,6 +80,13 @@ impl Content {
         }
     }
 
+    pub fn variants(&self) -> &[String] {
+        match self {
+            Self::Demo(_) => &[],
+            Self::Model(model, _) => model.variants(),
+        }
+    }
+
     pub fn cameras(&self, scene: &Scene) -> Vec<Camera> {
         match self {
             Self::Demo(demo) => vec![demo.camera()],
@@ -142,12 +149,17 @@ fn load_model(path: &Path, options: &Options, scene: &mut Scene) -> Result<Model
     if let Some(folder) = &options.allow_folder {
         loader = loader.allow_folder(folder);
     }
+    if let Some(index) = options.scene_index {
+        loader = loader.scene(index);
+    }
     let model = loader.load(path)?;
     drop(loader);
     for warning in model.warnings() {
         eprintln!("specula: warning: {warning}");
     }
-    model.add_to(scene).with_context(|| path.display().to_string())
+    let instance = model.add_to(scene).with_context(|| path.display().to_string())?;
+    instance.set_variant(scene, options.variant.as_deref())?;
+    Ok(instance)
 }
 
 fn choose_camera(options: &Options, scene: &Scene, content: &Content) -> Result<Camera> {
