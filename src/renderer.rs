@@ -92,11 +92,11 @@ impl Renderer {
             target.format(),
             target.usage(),
         )?;
-        self.executor.check_overflow()?;
         if self.scene.replace(scene.id) != Some(scene.id) {
             self.planner = Planner::default();
             self.executor.reset();
         }
+        self.executor.check_overflow()?;
         self.draw(scene, camera, output, target).inspect_err(|_| self.scene = None)
     }
 

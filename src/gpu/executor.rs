@@ -59,6 +59,7 @@ impl Executor {
     pub fn reset(&mut self) {
         self.resources = Resources::default();
         self.rays = RayTracer::default();
+        self.feedback.forget_overflows();
         self.bind_groups.forget();
     }
 

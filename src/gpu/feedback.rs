@@ -110,6 +110,12 @@ impl Feedback {
         room.then(|| self.idle.pop().unwrap_or_else(|| Recorder::new(device)))
     }
 
+    /// Earlier frames were of another scene.
+    pub fn forget_overflows(&mut self) {
+        (self.overflow, self.pooled_fragments) = (None, 0);
+        self.in_flight.iter_mut().for_each(|recorder| recorder.watches_overflow = false);
+    }
+
     /// Reads the frames that have finished.
     pub fn collect(&mut self, queue: &wgpu::Queue) {
         while let Some(mut recorder) = self.in_flight.pop_front_if(|it| it.mapped.get().is_some()) {

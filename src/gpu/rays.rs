@@ -77,7 +77,7 @@ impl RayTracer {
                 RtDynamicMode::Always => native_rt::RtDynamicMode::Always,
             },
         };
-        // SAFETY: `Mesh::new` has checked the indices, and poses only move vertices. The graph's
+        // SAFETY: `Mesh::new` has checked the indices, and poses stay finite. The graph's
         // records node writes every record, and the executor submits it, then the commands, then the
         // traces, in one submission. Only the executor can reach these buffers.
         let work = match unsafe { scene.update(&frame) } {

@@ -13,6 +13,7 @@ const STRAY: f64 = 16.0;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Surroundings {
     pub bounds: Bounds,
+    pub with_strays: Bounds,
     /// The geometric mean of the objects' diameters.
     pub typical_size: f64,
 }
@@ -52,12 +53,14 @@ pub(super) struct Extent {
     /// `None` for a chunk of `objects` that has changed.
     chunks: Vec<Option<Summary>>,
     whole: Option<Summary>,
+    /// The last answer of `within`, and the sphere that it was for.
+    nearby: Option<((DVec3, f64), Summary)>,
 }
 
 impl Extent {
     pub fn replace(&mut self, index: u32, bounds: Bounds) -> Bounds {
         *slot(&mut self.chunks, index / CHUNK as u32, || None) = None;
-        self.whole = None;
+        (self.whole, self.nearby) = (None, None);
         std::mem::replace(slot(&mut self.objects, index, Bounds::default), bounds)
     }
 
@@ -73,7 +76,7 @@ impl Extent {
     /// The whole scene but for strays far from `eye`, which would stretch everything to nothing.
     /// `others` are a few more objects, which this does not keep.
     pub fn surroundings<'a>(
-        &self,
+        &mut self,
         eye: DVec3,
         others: impl Iterator<Item = &'a Bounds> + Clone,
     ) -> Surroundings {
@@ -81,22 +84,38 @@ impl Extent {
         let reach = STRAY * whole.squared_sizes.sqrt();
         let mut near = whole;
         if whole.bounds.radius() > reach {
-            let chunks = self.chunks.iter().flatten().zip(self.objects.chunks(CHUNK));
-            let within = merged(chunks.map(|(chunk, objects)| match chunk.bounds.distances(eye) {
-                (_, farthest) if farthest <= reach => *chunk,
-                (nearest, _) if nearest > reach => Summary::default(),
-                _ => merged(
-                    objects.iter().filter(|it| it.distances(eye).0 <= reach).map(Summary::of),
-                ),
-            }));
+            let within = self.within(eye, reach);
             let others = others.filter(|it| it.distances(eye).0 <= reach);
             let within = within.merge(merged(others.map(Summary::of)));
             near = if within.count > 0.0 { within } else { whole };
         }
         if near.count == 0.0 {
-            return Surroundings { bounds: Bounds::around(eye, DVec3::ONE), typical_size: 1.0 };
+            let bounds = Bounds::around(eye, DVec3::ONE);
+            return Surroundings { bounds, with_strays: bounds, typical_size: 1.0 };
         }
-        Surroundings { bounds: near.bounds, typical_size: (near.log_sizes / near.count).exp2() }
+        Surroundings {
+            bounds: near.bounds,
+            with_strays: whole.bounds,
+            typical_size: (near.log_sizes / near.count).exp2(),
+        }
+    }
+
+    /// The objects within about `reach` of `eye`. The sphere moves in steps, so that a sparse scene
+    /// is not searched in every frame.
+    fn within(&mut self, eye: DVec3, reach: f64) -> Summary {
+        let center = (eye / reach * 16.0).round() * reach / 16.0;
+        self.nearby.take_if(|(sphere, _)| *sphere != (center, reach));
+        let search = || {
+            let chunks = self.chunks.iter().flatten().zip(self.objects.chunks(CHUNK));
+            let is_near = |bounds: &&Bounds| bounds.distances(center).0 <= reach;
+            let summaries = chunks.map(|(chunk, objects)| match chunk.bounds.distances(center) {
+                (_, farthest) if farthest <= reach => *chunk,
+                (nearest, _) if nearest > reach => Summary::default(),
+                _ => merged(objects.iter().filter(is_near).map(Summary::of)),
+            });
+            ((center, reach), merged(summaries))
+        };
+        self.nearby.get_or_insert_with(search).1
     }
 }
 

@@ -6,7 +6,7 @@ use super::{records::Records, split_position};
 use crate::{
     Light, LightKind, Scene,
     graph::{Buffer, Graph},
-    scene::Cursor,
+    scene::{Cursor, MAX_COORDINATE},
     shader_types::{shader_constants, shader_struct},
 };
 
@@ -65,7 +65,8 @@ impl LightList {
             let (world, shown) = (scene.nodes[node].world, scene.nodes[node].shown);
             let back = world.matrix3.z_axis.normalize_or(DVec3::Z).as_vec3();
             let strength = light.color.max_element() * light.intensity;
-            let shines = shown && strength > 0.0 && world.translation.is_finite();
+            let shines =
+                shown && strength > 0.0 && world.translation.length() < 2.0 * MAX_COORDINATE;
             shines.then_some(PlacedLight { light, position: world.translation, back, strength })
         });
         let (mut suns, others): (Vec<_>, Vec<_>) =

@@ -146,7 +146,7 @@ impl GpuScene {
         &self.instances.disturbances
     }
 
-    pub fn surroundings(&self, eye: glam::DVec3) -> Surroundings {
+    pub fn surroundings(&mut self, eye: glam::DVec3) -> Surroundings {
         self.instances.extent.surroundings(eye, self.sdfs.bounds())
     }
 }

@@ -101,7 +101,8 @@ fn record((sdf, world): &(Sdf, DAffine3), last: &(Sdf, DAffine3)) -> Option<SdfR
     };
     let inverse = Affine3A::from_mat3(world.matrix3.try_inverse()?.as_mat3());
     let bounds = sdf.bounds(world);
-    let sane = inverse.is_finite() && bounds.center().length() + bounds.radius() < 1e15;
+    let sane = inverse.is_finite()
+        && bounds.center().length() + bounds.radius() < crate::scene::MAX_COORDINATE;
     sane.then(|| SdfRecord {
         pose: pose(world),
         last_pose: pose(&last.1),

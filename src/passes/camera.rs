@@ -115,6 +115,9 @@ impl CameraTracker {
     }
 }
 
+/// How many times the depth of the rest of the scene an orthographic camera sees past it.
+const ORTHOGRAPHIC_ROOM: f32 = 256.0;
+
 fn fit(camera: &Camera, aspect: f32, surroundings: &Surroundings) -> (View, Range<f32>) {
     let (origin, axes) = (camera.position, Mat3::from_quat(camera.rotation.normalize()));
     let shape = Vec2::new(aspect, 1.0);
@@ -137,9 +140,15 @@ fn fit(camera: &Camera, aspect: f32, surroundings: &Surroundings) -> (View, Rang
             let margin = (surroundings.bounds.radius() * 0.01) as f32;
             let start = (nearest as f32 - margin).max(depth_range.map_or(0.0, |(near, _)| near));
             let distances = in_steps(start, (farthest as f32).max(start) + margin);
-            let (near, far) = depth_range.unwrap_or((distances.start, distances.end));
-            // Depth is linear here, so a far plane beyond the scene would only waste precision.
-            let far = far.min(distances.end);
+            // Depth is linear here, so the planes reach only as far as there is anything, and to
+            // strays only while that leaves the rest enough precision.
+            let (first, last) = surroundings.with_strays.span(origin, -axes.z_axis.as_dvec3());
+            let room = ORTHOGRAPHIC_ROOM * (distances.end - distances.start).max(height);
+            let front =
+                (first as f32 - margin).max(distances.start - room).max(0.0).min(distances.start);
+            let back = (last as f32 + margin).clamp(distances.end, distances.end + room);
+            let (near, far) =
+                depth_range.map_or((front, back), |(near, far)| (near, far.min(back)));
             (
                 View {
                     origin,

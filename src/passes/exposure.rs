@@ -7,7 +7,7 @@ use super::Context;
 use crate::{
     PassId,
     frame::Request,
-    gpu_scene::{LightList, Surroundings},
+    gpu_scene::{LightList, PlacedLight, Surroundings},
     graph::{Buffer, Graph, Texture},
     settings::Exposure,
     shader_types::{shader_constants, shader_struct},
@@ -28,6 +28,8 @@ shader_struct! {
         /// The shares of the way to the wanted exposure that one frame goes.
         brightening: f32,
         darkening: f32,
+        /// The exposure for a black picture, whose lights may have been culled as too faint.
+        expected: f32,
     }
 }
 
@@ -39,6 +41,7 @@ pub(crate) struct FrameExposure {
     pub other: Buffer,
     /// There is nothing to adapt from.
     starts: bool,
+    expected: f32,
 }
 
 #[derive(Default)]
@@ -47,7 +50,7 @@ pub(crate) struct Adaptation {
 }
 
 impl Adaptation {
-    /// `guess` is called if automatic exposure has no earlier frame to go by.
+    /// `guess` is for automatic exposure, when it has no earlier frame or no light to go by.
     pub fn begin(
         &mut self,
         graph: &mut Graph,
@@ -58,12 +61,11 @@ impl Adaptation {
         let continued = std::mem::replace(&mut self.was_automatic, exposure == Exposure::Auto);
         let starts = !continued || request.cut;
         let [applied, other] = graph.history_buffers::<ExposureRecord>("exposure");
-        match exposure {
-            Exposure::Fixed(factor) => graph.upload(applied, 0, &[factor]),
-            Exposure::Auto if starts => graph.upload(applied, 0, &[guess()]),
-            Exposure::Auto => {}
+        let expected = if let Exposure::Fixed(factor) = exposure { factor } else { guess() };
+        if starts || exposure != Exposure::Auto {
+            graph.upload(applied, 0, &[expected]);
         }
-        FrameExposure { applied, other, starts }
+        FrameExposure { applied, other, starts, expected }
     }
 }
 
@@ -71,15 +73,16 @@ impl Adaptation {
 pub(crate) fn guess(lights: &LightList, environment: f32, surroundings: &Surroundings) -> f32 {
     let (suns, locals) = lights.all.split_at(lights.sun_count);
     let sun_lux: f32 = suns.iter().map(|sun| sun.strength).sum();
-    let candela: f32 = locals.iter().map(|light| light.strength).sum();
-    let luminance =
-        environment + (sun_lux + candela / surroundings.bounds.radius().powi(2) as f32) / PI;
+    let Surroundings { bounds, .. } = surroundings;
+    let lux =
+        |light: &PlacedLight| light.strength / bounds.distances(light.position).1.powi(2) as f32;
+    let luminance = environment + (sun_lux + locals.iter().map(lux).sum::<f32>()) / PI;
     if luminance > 0.0 { luminance.recip().clamp(1e-9, 1e9) } else { 1.0 }
 }
 
 /// Returns the exposure to show `color` at.
 pub(crate) fn adapt(graph: &mut Graph, context: &Context, color: Texture, seconds: f32) -> Buffer {
-    let FrameExposure { applied, other: adapted, starts } = context.exposure;
+    let FrameExposure { applied, other: adapted, starts, expected } = context.exposure;
     if context.settings.exposure != Exposure::Auto {
         return applied;
     }
@@ -100,6 +103,7 @@ pub(crate) fn adapt(graph: &mut Graph, context: &Context, color: Texture, second
             compensation: settings.compensation,
             brightening: share(1.0),
             darkening: share(3.0),
+            expected,
         })
         .read("histogram", histogram)
         .read("exposure", applied)

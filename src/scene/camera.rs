@@ -30,7 +30,7 @@ pub enum Projection {
     Orthographic {
         /// The height of the view, in metres.
         height: f32,
-        /// The distances to the near and far planes. `None` shows all that is in front.
+        /// The distances to the near and far planes. `None` fits them to what is in front.
         depth_range: Option<(f32, f32)>,
     },
 }
@@ -83,7 +83,11 @@ impl Camera {
 
     pub(crate) fn validate(&self) -> Result {
         let placed = Transform::at(self.position).with_rotation(self.rotation).validate().is_ok();
-        require(placed, "camera", "the position and rotation must be finite")?;
+        require(
+            placed,
+            "camera",
+            "the position and rotation must be finite, and within 30 million km",
+        )?;
         let positive = |value: f32| value.is_normal() && value > 0.0;
         match self.projection {
             Projection::Perspective { vertical_fov, near } => {

@@ -86,7 +86,8 @@ impl Panorama {
         let brightest = rgb.iter().copied().filter(|value| value.is_finite()).fold(0.0, f32::max);
         rgb.iter_mut().for_each(|value| *value = value.max(0.0).min(brightest));
         let mut size = UVec2::new(width, height);
-        let mut texels: Vec<Vec3> = bytemuck::cast_vec(rgb);
+        let mut texels: Vec<Vec3> = bytemuck::pod_collect_to_vec(&rgb);
+        drop(rgb);
         while size.max_element() > Self::MAX_SIDE {
             (size, texels) = super::texture::halve(size, |index| texels[index], |mean| mean);
         }
@@ -113,5 +114,18 @@ impl PartialEq for Panorama {
 impl fmt::Debug for Panorama {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Panorama({}x{})", self.size.x, self.size.y)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_vector_with_spare_capacity_is_a_panorama_like_any_other() {
+        let mut rgb = Vec::with_capacity(8);
+        rgb.extend([2.0; 6]);
+        let panorama = Panorama::new(2, 1, rgb).unwrap();
+        assert_eq!(f32::from(panorama.texels[1][0]) * panorama.scale, 2.0);
     }
 }

@@ -46,8 +46,8 @@ pub use table::Handle;
 pub(crate) use table::{Cursor, Table};
 pub use texture::{ColorSpace, Texture};
 pub(crate) use texture::{Encoding, SharedBytes};
-pub(crate) use transform::upright_basis;
 pub use transform::{Bounds, Transform};
+pub(crate) use transform::{MAX_COORDINATE, upright_basis};
 pub use water::{Water, WaterId};
 
 use crate::{Mesh, Result};

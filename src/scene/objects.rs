@@ -65,7 +65,12 @@ impl Placement {
     /// `None` if there is nothing to draw: it is hidden, has no size, or lies beyond any number.
     pub fn world_bounds(&self) -> Option<Bounds> {
         let bounds = self.bounds.transformed(&self.world);
-        let sane = bounds.min.abs().max(bounds.max.abs()).cmplt(glam::DVec3::splat(1e15)).all();
+        let sane = bounds
+            .min
+            .abs()
+            .max(bounds.max.abs())
+            .cmplt(glam::DVec3::splat(super::MAX_COORDINATE))
+            .all();
         (self.shown && sane && bounds.min != bounds.max).then_some(bounds)
     }
 }

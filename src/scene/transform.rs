@@ -4,10 +4,13 @@ use glam::{DAffine3, DMat3, DVec3, Mat3, Quat, Vec3};
 
 use crate::{Result, error::require};
 
+/// In metres. GPU positions count cells in an `i32`, and the difference of two must fit as well.
+pub(crate) const MAX_COORDINATE: f64 = 3e10;
+
 /// Scales, then rotates, then translates. The axes are glTF's: +Y is up and -Z is forward.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Transform {
-    /// In metres.
+    /// In metres, up to 3e10. What its ancestors carry farther out than that is not drawn.
     pub translation: DVec3,
     /// Need not be of unit length.
     pub rotation: Quat,
@@ -57,6 +60,8 @@ impl Transform {
         let finite =
             self.translation.is_finite() && self.rotation.is_finite() && self.scale.is_finite();
         require(finite, "transform", "a value is not finite")?;
+        let near = self.translation.abs().max_element() < MAX_COORDINATE;
+        require(near, "transform", "a coordinate is beyond 30 million km")?;
         require(self.rotation.length_squared() > 0.0, "transform", "the rotation is zero")
     }
 }

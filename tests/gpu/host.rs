@@ -196,3 +196,34 @@ fn pass_times_arrive_with_later_frames() {
         assert_eq!(studio.renderer().pass_times(), []);
     });
 }
+
+#[test]
+fn automatic_exposure_finds_a_lamp_far_from_a_small_scene() {
+    let mut world = World::dark();
+    world.add(card(0.04), matte(1.0), Transform::IDENTITY);
+    let lamp = world.light(specula::Light::point(1e9), [0.0, 0.0, 8.0]);
+    let (light, ..) = world.scene.lights().find(|(_, node, _)| *node == lamp).unwrap();
+    studio([16, 16], |studio| {
+        studio.settings.exposure = specula::settings::Exposure::Auto;
+        studio.settings.auto_exposure.seconds = 0.0;
+        let bright = studio.draw(&world.scene, &front_view(0.03)).center();
+        assert!((0.2..0.35).contains(&bright.y), "{bright}");
+        // So much fainter that, at the old exposure, it is culled.
+        world.scene.set_light(light, specula::Light::point(1.0)).unwrap();
+        studio.submit(&world.scene, &front_view(0.03));
+        let faint = studio.draw(&world.scene, &front_view(0.03)).center();
+        assert_below("faint against bright", 0.1, [faint.y / bright.y - 1.0]);
+    });
+}
+
+#[test]
+fn an_orthographic_camera_sees_small_things_far_apart() {
+    let mut world = World::dark();
+    for (x, z) in [(-1.5, 0.0), (1.5, -200.0)] {
+        world.add(card(2.0), glowing([1.0; 3]), Transform::at([x, 0.0, z]));
+    }
+    studio([32, 16], |studio| {
+        let picture = studio.draw(&world.scene, &front_view(3.0));
+        assert_eq!([picture.at([8, 8]).y, picture.at([24, 8]).y].map(f32::round), [1.0; 2]);
+    });
+}

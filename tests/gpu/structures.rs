@@ -159,3 +159,19 @@ fn five_thousand_frames_of_churn_leave_memory_flat() {
         assert!(peaks[4] < peaks[1] + (64 << 10));
     });
 }
+
+#[test]
+fn an_object_that_its_parent_flattens_still_shows() {
+    let (mut world, camera) = dressing_room();
+    let turned =
+        Transform::IDENTITY.with_rotation(specula::glam::Quat::from_scaled_axis(Vec3::ONE));
+    let node = world.add(cube(Vec3::ZERO), glowing(Vec3::X), turned);
+    let press =
+        world.scene.add_node(None, Transform::at(BEHIND).with_scale([1.0, 1.0, 0.0])).unwrap();
+    world.scene.set_parent(node, Some(press)).unwrap();
+    studio([33, 33], |studio| {
+        on_each_tracer(studio, |studio| {
+            assert_eq!(studio.draw(&world.scene, &camera).center().round(), Vec3::X);
+        });
+    });
+}

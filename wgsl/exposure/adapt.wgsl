@@ -33,11 +33,12 @@ fn main(@builtin(local_invocation_index) thread: u32) {
         below += counts[bin];
     }
     var stops = log2(exposure.factor);
+    var wanted = log2(params.expected);
     if total > 0.0 {
         let measured = (sums / (window.y - starts) - f32(HISTOGRAM_BINS / 2u)) / f32(BINS_PER_STOP);
         let keyed = log2(KEY) - measured.x;
-        let wanted = keyed - 0.5 * max(keyed + measured.y - log2(BRIGHTEST), 0.0) + params.compensation;
-        stops = mix(stops, wanted, select(params.brightening, params.darkening, wanted < stops));
+        wanted = keyed - 0.5 * max(keyed + measured.y - log2(BRIGHTEST), 0.0) + params.compensation;
     }
+    stops = mix(stops, wanted, select(params.brightening, params.darkening, wanted < stops));
     adapted.factor = exp2(stops);
 }

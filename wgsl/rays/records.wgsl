@@ -36,12 +36,15 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
 
 // An object squashed flat still draws, but rays need to be taken into its space.
 fn invertible(transform: mat4x3f) -> mat4x3f {
+    let size = max3(abs(transform[0]) + abs(transform[1]) + abs(transform[2]));
+    let unit = mat3x3f(transform[0], transform[1], transform[2]) * (1.0 / size);
+    // If the axes lie in a plane, the two that span it best give its normal, and the third leans out.
+    let normals = mat3x3f(cross(unit[1], unit[2]), cross(unit[2], unit[0]), cross(unit[0], unit[1]));
+    let areas = vec3f(length(normals[0]), length(normals[1]), length(normals[2]));
+    let axis = select(select(2, 1, areas.y >= areas.z), 0, areas.x >= max(areas.y, areas.z));
     var thick = transform;
-    for (var axis = 0; axis < 3; axis++) {
-        if max3(abs(transform[axis])) == 0.0 {
-            let across = cross(transform[(axis + 1) % 3], transform[(axis + 2) % 3]);
-            thick[axis] = across * inverseSqrt(max(length(across), 1e-30)) * 1e-4;
-        }
+    if abs(dot(unit[axis], normals[axis])) < 1e-6 * areas[axis] {
+        thick[axis] += normals[axis] * (1e-4 * size / areas[axis]);
     }
     return thick;
 }

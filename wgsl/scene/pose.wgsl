@@ -66,6 +66,11 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         tangent = linear * tangent;
     }
 
+    // Acceleration structures must never be given a NaN, which an overflowing joint would make. The
+    // bits are tested because compilers may assume that there is none.
+    let exponents = bitcast<vec3u>(position) & vec3u(0x7f800000u);
+    position = select(position, rest.position, any(exponents == vec3u(0x7f800000u)));
+
     let posed = job.destination + index;
     let last_position = select(position, vertices[posed].position, job.has_history != 0u);
     let packed_tangent = (pack_direction(normalize_or(tangent, vec3f(1.0, 0.0, 0.0))) & ~1u) | (rest_tangent & 1u);
