@@ -23,7 +23,7 @@ fn grade(light: vec3f) -> vec3f {
 // An even pattern of one step, too fine to see, which leaves black and white pure.
 fn dithered(encoded: vec3f, pixel: vec2u) -> vec3f {
     let threshold = f32(dot(pixel, R2) >> 8u) / 16777216.0;
-    return encoded + (threshold - 0.5) * 0.98 * params.dither;
+    return encoded + (threshold - 0.5) * min(vec3f(params.dither), 2.0 * min(encoded, 1.0 - encoded));
 }
 
 fn composite(pixel: vec2u) -> vec4f {

@@ -61,7 +61,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         // A screen-space ray that hit nothing may have missed what ambient occlusion found.
         let openness = min(traced.a, max(weights.a, f32(params.misses_are_sure)));
         reflected = weights.rgb * (traced.rgb + openness * sky);
-        if facing.roughness < 0.15 && luminance(reflected) > 2.0 * luminance(base.rgb) {
+        if facing.roughness < 0.1 && luminance(reflected) > 2.0 * luminance(base.rgb) {
             moved = vec4f(guide.zw, moved.zw);
         }
     }
