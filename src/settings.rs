@@ -246,7 +246,7 @@ impl Default for Ambient {
 
 /// What scene light is multiplied by before tone mapping. In a file: `"auto"` or a number.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[serde(rename_all = "snake_case", expecting = "expected \"auto\" or a number without quotes")]
 pub enum Exposure {
     /// Follows the picture's brightness.
     Auto,

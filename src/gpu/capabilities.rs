@@ -59,6 +59,7 @@ pub(crate) struct Capabilities {
     pub max_buffer_size: u64,
     pub max_texture_size: u32,
     pub max_texture_layers: u32,
+    pub max_texture_bytes: u64,
     /// What compressed textures are transcoded to.
     pub compression: Encoding,
 }
@@ -101,6 +102,9 @@ impl Capabilities {
             max_storage_buffers: limits.max_storage_buffers_per_shader_stage,
             max_texture_size: limits.max_texture_dimension_2d,
             max_texture_layers: limits.max_texture_array_layers,
+            // wgpu does not report the largest allocation. It is at least the largest buffer, and
+            // in practice 2 GiB. Drivers add padding.
+            max_texture_bytes: limits.max_buffer_size.max(2 << 30) / 8 * 7,
             compression: compression(features).1,
         }
     }

@@ -63,6 +63,12 @@ impl Kind {
         if self.color_space == ColorSpace::Srgb { linear.add_srgb_suffix() } else { linear }
     }
 
+    /// How many fit into one page. Mipmaps add a third.
+    fn per_page(self, limits: &Capabilities) -> u32 {
+        let fitting = limits.max_texture_bytes / (self.bytes() * 4 / 3);
+        fitting.clamp(1, limits.max_texture_layers.into()) as u32
+    }
+
     fn levels(self) -> u32 {
         UVec2::from(self.size).max_element().ilog2() + 1
     }
@@ -111,7 +117,7 @@ impl TexturePages {
             let Some(page) = &mut self.pages[index] else { return blank };
             let (size, layers) = (UVec2::from(page.kind.size), page.taken.len() as u32);
             if layers > page.capacity {
-                page.capacity = layers.max(page.capacity * 3 / 2).min(limits.max_texture_layers);
+                page.capacity = layers.max(page.capacity * 3 / 2).min(page.kind.per_page(limits));
             }
             let desc = desc(size, page.kind.format()).array(page.capacity);
             graph.kept_texture(("texture page", index as u32), desc.levels(page.kind.levels())).0
@@ -156,8 +162,7 @@ impl TexturePages {
     fn arrange(&mut self, scene: &Scene, limits: &Capabilities) -> Result<Vec<TextureId>> {
         let textures = scene.textures.iter().map(|(id, texture)| (id, Kind::of(texture, limits)));
         let textures: Vec<_> = textures.collect();
-        let homes =
-            choose_homes(textures.iter().map(|(_, kind)| *kind), limits.max_texture_layers)?;
+        let homes = choose_homes(textures.iter().map(|(_, kind)| *kind), limits)?;
         for (id, kind) in &textures {
             let page = self.places[id.index() as usize]
                 .and_then(|(page, _)| self.pages[page as usize].as_ref());
@@ -171,7 +176,7 @@ impl TexturePages {
         let mut arrivals = Vec::new();
         for (id, kind) in &textures {
             if self.places[id.index() as usize].is_none() {
-                let Some(place) = self.find_room(homes[kind], limits.max_texture_layers) else {
+                let Some(place) = self.find_room(homes[kind], homes[kind].per_page(limits)) else {
                     // Removals have left holes in too many pages. From a clean start, all fit.
                     self.pages = Default::default();
                     self.places.fill(None);
@@ -210,12 +215,14 @@ impl TexturePages {
 /// For each kind of texture, the kind of page that holds it.
 fn choose_homes(
     textures: impl Iterator<Item = Kind>,
-    max_layers: u32,
+    limits: &Capabilities,
 ) -> Result<BTreeMap<Kind, Kind>> {
     let mut counts = BTreeMap::<Kind, u64>::new();
     textures.for_each(|kind| *counts.entry(kind).or_default() += 1);
     let mut homes: BTreeMap<_, _> = counts.keys().map(|&kind| (kind, kind)).collect();
-    while counts.values().map(|count| count.div_ceil(max_layers.into())).sum::<u64>() > PAGES as u64
+    let per_page = |kind: &Kind| u64::from(kind.per_page(limits));
+    while counts.iter().map(|(kind, count)| count.div_ceil(per_page(kind))).sum::<u64>()
+        > PAGES as u64
     {
         let pairs = counts.keys().flat_map(|&a| counts.range(..a).map(move |(&b, _)| (a, b)));
         let waste =
@@ -223,7 +230,8 @@ fn choose_homes(
         let joins = pairs.filter_map(|(a, b)| Some((a, b, a.joined(b)?)));
         let Some((a, b, home)) = joins.min_by_key(|&(a, b, home)| waste(a, home) + waste(b, home))
         else {
-            let (needed, limit) = (counts.values().sum(), PAGES as u64 * u64::from(max_layers));
+            let limit = PAGES as u64 * counts.keys().map(per_page).min().unwrap_or(0);
+            let needed = counts.values().sum();
             return Err(Error::DeviceLimit {
                 what: "the number of textures".into(),
                 needed,
@@ -245,18 +253,31 @@ mod tests {
         Kind { color_space: ColorSpace::Srgb, size: [width, height], encoding: Encoding::Rgba8 }
     }
 
+    fn limits() -> Capabilities {
+        Capabilities::new(wgpu::Features::empty(), &wgpu::Limits::default())
+    }
+
+    #[test]
+    fn no_page_outgrows_what_a_driver_allocates_at_once() {
+        let roomy = Capabilities { max_texture_layers: 2048, ..limits() };
+        for side in [1024, 4096, 16384] {
+            let texels = u64::from(kind(side, side).per_page(&roomy) * side * side);
+            assert!((1 << 30..1 << 31).contains(&(texels * 16 / 3)));
+        }
+    }
+
     #[test]
     fn only_the_cheapest_kinds_are_joined_and_none_shrinks() {
         let kinds: Vec<_> =
             (3..12).map(|power| kind(1 << power, 1 << power)).chain([kind(4, 16)]).collect();
-        let homes = choose_homes(kinds.iter().copied(), 256).unwrap();
+        let homes = choose_homes(kinds.iter().copied(), &limits()).unwrap();
         let moved: Vec<_> = homes.iter().filter(|(kind, home)| kind != home).collect();
         assert_eq!(moved, [(&kind(4, 16), &kind(16, 16)), (&kind(8, 8), &kind(16, 16))]);
     }
 
     #[test]
     fn more_textures_than_layers_are_refused() {
-        let many = |count| choose_homes(std::iter::repeat_n(kind(4, 4), count), 256);
+        let many = |count| choose_homes(std::iter::repeat_n(kind(4, 4), count), &limits());
         assert!(many(2048).is_ok());
         assert!(matches!(many(2049), Err(Error::DeviceLimit { needed: 2049, limit: 2048, .. })));
     }

@@ -2,10 +2,13 @@
 
 use specula::{
     ColorSpace, Material, Scene, Texture, TextureSlot, Transform,
-    glam::{UVec2, Vec3},
+    glam::{Quat, UVec2, Vec3},
 };
 
-use crate::support::*;
+use crate::{
+    reflections::{mirror, on_each_tracer},
+    support::*,
+};
 
 #[cfg(feature = "basisu")]
 #[path = "support/ktx2.rs"]
@@ -141,5 +144,23 @@ fn objects_appear_as_their_meshes_arrive_though_some_are_removed_while_they_wait
         world.scene.remove_node(nodes[3]).unwrap();
         world.scene.remove_mesh(mesh).unwrap();
         assert_eq!([(); 5].map(|()| shown(&world.scene)), [4, 5, 6, 7, 7]);
+    });
+}
+
+#[test]
+fn a_mesh_that_arrives_late_shows_in_a_mirror() {
+    studio([8, 8], |studio| {
+        on_each_tracer(studio, |studio| {
+            let mut world = World::dark();
+            world.add(card(2.0), mirror(), Transform::IDENTITY);
+            world.add(card(1.0), mirror(), Transform::at([50.0, 0.0, 0.0]));
+            let behind =
+                Transform::at([0.0, 0.0, 40.0]).with_rotation(Quat::from_xyzw(0.0, 1.0, 0.0, 0.0));
+            world.add(card(9.0), glowing(Vec3::ONE), behind);
+            studio.settings.upload_kib = Some(0);
+            let seen = [(); 4].map(|()| studio.draw(&world.scene, &front_view(1.0)).center().x);
+            assert!(seen[1] < 0.01 && seen[3] > 0.4, "{seen:?}");
+            studio.settings.upload_kib = None;
+        });
     });
 }
