@@ -126,8 +126,12 @@ fn check(path: &Path, case: Case, headless: &mut Headless, arguments: &Arguments
     )?;
     headless.render(&scene, &camera)?;
     let texels: Vec<u8> = headless.read()?;
-    if let Some((folder, name)) = arguments.pictures.as_ref().zip(path.file_stem()) {
-        let (file, side) = (folder.join(name).with_extension("png"), arguments.size);
+    if let Some(folder) = &arguments.pictures {
+        // Twins in different folders have the same name.
+        let folder = folder.join(path.iter().rev().nth(1).unwrap_or_default());
+        fs::create_dir_all(&folder)?;
+        let file = folder.join(path.file_name().unwrap_or_default()).with_extension("png");
+        let side = arguments.size;
         image::save_buffer(file, &texels, side, side, image::ColorType::Rgba8)?;
     }
     let shows = texels.chunks(4).any(|texel| texel[3] > 0);
