@@ -119,7 +119,7 @@ pub(super) fn slot_record(scene: &Scene, slot: &TextureSlot, pages: &TexturePage
     let second = SAMPLE_SECOND_UVS * u32::from(slot.uv_set == UvSet::Second);
     let nearest = SAMPLE_NEAREST * u32::from(slot.filter == Filter::Nearest);
     let missing = pages.missing_levels(scene, slot.texture).min(15) << SAMPLE_MISSING_SHIFT;
-    let size = scene.textures[slot.texture].size().min(glam::UVec2::splat(0xffff));
+    let size = pages.grid(scene, slot.texture).min(glam::UVec2::splat(0xffff));
     let transform = glam::Mat3::from(slot.transform);
     SlotRecord {
         u_from_uv: transform.row(0),

@@ -3,7 +3,7 @@
 //! A page holds textures of one size and format. While a scene has more kinds than there are
 //! pages, the two that cost least to join are enlarged to a common size.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use glam::UVec2;
 use wgpu::{AstcBlock, AstcChannel, TextureFormat};
@@ -13,7 +13,7 @@ use super::{
     texture_uploads::{Delivery, deliver},
 };
 use crate::{
-    ColorSpace, Error, Result, Scene, TextureId,
+    ColorSpace, Error, Filter, Result, Scene, TextureId,
     gpu::Capabilities,
     graph::{Graph, Texture, TextureDesc},
     scene::{Cursor, Encoding},
@@ -22,6 +22,9 @@ use crate::{
 pub(super) const PAGES: usize = 8;
 pub(super) const PAGE_NAMES: [&str; PAGES] =
     ["page0", "page1", "page2", "page3", "page4", "page5", "page6", "page7"];
+
+/// Choosing what to join takes cubic time, so more sizes are first rounded to powers of two.
+const MOST_KINDS_COMPARED: usize = 48;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Kind {
@@ -49,6 +52,11 @@ impl Kind {
         let size = UVec2::from(self.size).max(other.size.into()).into();
         let joined = Self { size, encoding: Encoding::Rgba8, ..self };
         (self.color_space == other.color_space).then_some(joined)
+    }
+
+    fn rounded_up(self, largest: u32) -> Self {
+        let size = self.size.map(|side| side.next_power_of_two().min(largest));
+        if size == self.size { self } else { Self { size, encoding: Encoding::Rgba8, ..self } }
     }
 
     fn format(self) -> TextureFormat {
@@ -90,6 +98,9 @@ pub(super) struct TexturePages {
     places: Vec<Option<(u32, u32)>>,
     /// By index, the textures that lack levels, and how many.
     incomplete: BTreeMap<u32, (TextureId, u32)>,
+    material_cursor: Cursor,
+    /// By index, the textures that some material shows unfiltered. Enlarging must not blur them.
+    blocky: BTreeSet<u32>,
 }
 
 impl TexturePages {
@@ -108,7 +119,13 @@ impl TexturePages {
         let changed: Vec<_> =
             scene.textures.changes(&mut self.cursor).map(|(index, _)| index).collect();
         changed.iter().for_each(|&index| self.evict(index));
-        let arrivals = if changed.is_empty() { Vec::new() } else { self.arrange(scene, limits)? };
+        changed.iter().for_each(|index| _ = self.blocky.remove(index));
+        let mut arrivals = Vec::new();
+        if !changed.is_empty() {
+            arrivals = self.arrange(scene, limits)?;
+            self.material_cursor = Cursor::default();
+        }
+        arrivals.extend(self.newly_blocky(scene));
 
         let desc = |size, format| TextureDesc::new(size, format).uploaded();
         let (blank, _) = graph
@@ -128,7 +145,8 @@ impl TexturePages {
         let delivery = |&(texture, missing): &(TextureId, u32)| {
             let (page, layer) = self.place(texture);
             let layer = textures[page as usize].layer(layer);
-            Delivery { texture, layer, encoding: self.kind(texture).encoding, missing }
+            let blocky = self.blocky.contains(&texture.index());
+            Delivery { texture, layer, encoding: self.kind(texture).encoding, blocky, missing }
         };
         let mut deliveries: Vec<_> = self.incomplete.values().map(delivery).collect();
         if deliveries.is_empty() {
@@ -152,6 +170,25 @@ impl TexturePages {
             let own = scene.textures[texture].level_sizes().count() as u32;
             missing + own.saturating_sub(self.kind(texture).levels())
         })
+    }
+
+    /// The texels that addressing counts in: its own, or its page's where those are sharp blocks.
+    pub fn grid(&self, scene: &Scene, texture: TextureId) -> UVec2 {
+        let own = scene.textures[texture].size();
+        let blocky = self.blocky.contains(&texture.index());
+        if blocky { own.max(self.kind(texture).size.into()) } else { own }
+    }
+
+    /// The enlarged textures that have just got their first unfiltered use.
+    fn newly_blocky(&mut self, scene: &Scene) -> Vec<TextureId> {
+        let materials = scene.materials.changes(&mut self.material_cursor).filter_map(|it| it.1);
+        let slots = materials.flat_map(|material| material.slots()).flatten();
+        let mut textures: Vec<_> =
+            slots.filter(|slot| slot.filter == Filter::Nearest).map(|slot| slot.texture).collect();
+        textures.retain(|&id| {
+            self.blocky.insert(id.index()) && self.grid(scene, id) != scene.textures[id].size()
+        });
+        textures
     }
 
     fn kind(&self, texture: TextureId) -> Kind {
@@ -217,9 +254,14 @@ fn choose_homes(
     textures: impl Iterator<Item = Kind>,
     limits: &Capabilities,
 ) -> Result<BTreeMap<Kind, Kind>> {
+    let textures: Vec<_> = textures.collect();
+    let mut homes: BTreeMap<_, _> = textures.iter().map(|&kind| (kind, kind)).collect();
+    if homes.len() > MOST_KINDS_COMPARED {
+        let largest = homes.keys().flat_map(|kind| kind.size).max().unwrap_or(1);
+        homes.values_mut().for_each(|home| *home = home.rounded_up(largest));
+    }
     let mut counts = BTreeMap::<Kind, u64>::new();
-    textures.for_each(|kind| *counts.entry(kind).or_default() += 1);
-    let mut homes: BTreeMap<_, _> = counts.keys().map(|&kind| (kind, kind)).collect();
+    textures.iter().for_each(|kind| *counts.entry(homes[kind]).or_default() += 1);
     let per_page = |kind: &Kind| u64::from(kind.per_page(limits));
     while counts.iter().map(|(kind, count)| count.div_ceil(per_page(kind))).sum::<u64>()
         > PAGES as u64
@@ -273,6 +315,19 @@ mod tests {
         let homes = choose_homes(kinds.iter().copied(), &limits()).unwrap();
         let moved: Vec<_> = homes.iter().filter(|(kind, home)| kind != home).collect();
         assert_eq!(moved, [(&kind(4, 16), &kind(16, 16)), (&kind(8, 8), &kind(16, 16))]);
+    }
+
+    #[test]
+    fn hundreds_of_sizes_share_the_pages_and_none_shrinks() {
+        let kinds = (0..500).map(|index| kind(1 + index, 1 + index * 7 % 400));
+        let homes = choose_homes(kinds, &limits()).unwrap();
+        assert!(homes.values().collect::<BTreeSet<_>>().len() <= PAGES);
+        let holds = |home: &Kind, kind: &Kind| home.joined(*kind) == Some(*home);
+        assert!(
+            homes
+                .iter()
+                .all(|(kind, home)| holds(home, kind) && holds(&self::kind(500, 500), home))
+        );
     }
 
     #[test]

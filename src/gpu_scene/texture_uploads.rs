@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use glam::UVec2;
+use image::imageops::FilterType;
 use rayon::prelude::*;
 
 use crate::{
@@ -19,6 +20,8 @@ pub(super) struct Delivery {
     pub texture: TextureId,
     pub layer: Texture,
     pub encoding: Encoding,
+    /// Whether enlarging repeats texels instead of interpolating them.
+    pub blocky: bool,
     /// How many of the finest levels it lacks.
     pub missing: u32,
 }
@@ -71,7 +74,7 @@ fn contents(texture: &crate::Texture, delivery: &Delivery, levels: Range<u32>) -
         }
         let picture =
             image::ImageBuffer::<image::Rgba<u8>, _>::from_raw(from.x, from.y, source.as_ref());
-        let filter = image::imageops::FilterType::Triangle;
+        let filter = if delivery.blocky { FilterType::Nearest } else { FilterType::Triangle };
         let picture = picture.expect("a level is whole");
         image::imageops::resize(&picture, size.x, size.y, filter).into_raw().into()
     };

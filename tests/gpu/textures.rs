@@ -167,6 +167,22 @@ fn more_texture_sizes_than_pages_all_show() {
 }
 
 #[test]
+fn an_unfiltered_texture_keeps_its_texels_when_it_shares_a_page_with_larger_ones() {
+    let mut world = World::dark();
+    for side in [7, 32, 64, 96, 128, 160, 192, 224] {
+        world.scene.add_texture(texture([side; 2], ColorSpace::Srgb, |_| [255; 4]));
+    }
+    let slot = sharp(&mut world.scene, texture([4, 4], ColorSpace::Srgb, marker));
+    studio([64, 64], |studio| {
+        let picture = draw_card(studio, world, card(1.0), shining(slot));
+        let errors = (0..16)
+            .map(|index| UVec2::new(index % 4, index / 4))
+            .map(|texel| relative_error(picture.at(texel * 16 + 8), decoded(marker(texel)), 1.0));
+        assert_below("error", 0.01, errors);
+    });
+}
+
+#[test]
 fn a_fine_pattern_fades_to_its_mean_light_in_the_distance() {
     let mut world = World::dark();
     let checks =

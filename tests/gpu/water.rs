@@ -73,6 +73,25 @@ fn calm_water_mirrors_the_scene_as_fresnel_says() {
 }
 
 #[test]
+fn no_sky_shows_through_rough_deep_water_at_a_grazing_angle() {
+    let mut world = World::under(panorama(|_| Vec3::ONE));
+    let deep = Water {
+        roughness: 0.5,
+        color: Vec3::ZERO,
+        attenuation_color: Vec3::splat(0.01),
+        ..Water::new([8000.0; 2])
+    };
+    flood(&mut world, Water { wave_height: 0.0, ..deep }, DVec3::ZERO);
+    let camera = Camera::looking_at([0.0, 2.0, 0.0], [0.0, 2.0, -1.0]);
+    studio([64, 64], |studio| {
+        studio.settings.taa = true;
+        let picture = studio.draw(&world.scene, &camera);
+        let steps = (16..48).map(|x| picture.at([x, 35]).x - picture.at([x + 1, 35]).x);
+        assert_below("step along the horizon", 0.02, steps);
+    });
+}
+
+#[test]
 fn waves_follow_the_time_step_and_look_the_same_far_from_the_origin() {
     studio([64, 48], |studio| {
         let mut after = |steps: &[f32], at: DVec3| {

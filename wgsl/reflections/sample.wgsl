@@ -25,7 +25,7 @@ struct Sample {
 
 // A rough lobe finds a small bright thing too seldom for any filter.
 fn without_fireflies(light: vec3f, roughness: f32) -> vec3f {
-    let most = min(4.0 / max(square(roughness), 1e-5), MAX_RADIANCE);
+    let most = min(6.0 + 0.2 / max(square(roughness), 1e-6), MAX_RADIANCE);
     return light * min(1.0, most / max(max3(light), 1e-9));
 }
 

@@ -106,8 +106,7 @@ fn narrowed(whole: Beam, pixel: vec2u) -> Beam {
     return beam;
 }
 
-fn backdrop_of(whole: Beam, pixel: vec2u) -> Backdrop {
-    let beam = narrowed(whole, pixel);
+fn backdrop_of(beam: Beam, pixel: vec2u) -> Backdrop {
     var uv = (vec2f(pixel) + 0.5) / camera.view.size;
     let remote = 1e3 * (abs(distance_of(beam.origin)) + pixel_size_at(1.0));
     let is_open = depth_under(uv) == 0.0;
