@@ -106,7 +106,12 @@ fn narrowed(whole: Beam, pixel: vec2u) -> Beam {
     return beam;
 }
 
-fn backdrop_of(beam: Beam, pixel: vec2u) -> Backdrop {
+fn backdrop_of(whole: Beam, pixel: vec2u, is_in_water: bool) -> Backdrop {
+    // A part of a grazing beam would leave water by its surface, and meet the sky undimmed.
+    var beam = whole;
+    if !is_in_water {
+        beam = narrowed(whole, pixel);
+    }
     var uv = (vec2f(pixel) + 0.5) / camera.view.size;
     let remote = 1e3 * (abs(distance_of(beam.origin)) + pixel_size_at(1.0));
     let is_open = depth_under(uv) == 0.0;

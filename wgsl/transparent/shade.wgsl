@@ -198,12 +198,7 @@ fn over_opaque(pixel: vec2u, opaque: vec4f) -> vec4f {
     var emptiness = luminance(gaze.straight) * (1.0 - opaque.a);
 #if REFRACTION
     if max3(gaze.refracted) > 0.0 {
-        // A part of a grazing beam would leave water by its surface, and meet the sky undimmed.
-        var beam = gaze.beam;
-        if gaze.immersion.depth == 0.0 {
-            beam = narrowed(beam, pixel);
-        }
-        var backdrop = backdrop_of(beam, pixel);
+        var backdrop = backdrop_of(gaze.beam, pixel, gaze.immersion.depth > 0.0);
 #if WATER
         var seen = gaze;
         wade(&seen, backdrop.position, pixel_ndc(pixel));
