@@ -2,7 +2,11 @@
 
 use glam::{Vec3, Vec4};
 
-use super::{records::Records, texture_pages::TexturePages};
+use super::{
+    layers::{self, LayersRecord},
+    records::Records,
+    texture_pages::TexturePages,
+};
 use crate::{
     AlphaMode, Filter, Material, Scene, TextureSlot, UvSet, Wrap,
     graph::{Buffer, Graph},
@@ -18,6 +22,18 @@ shader_constants! { MATERIAL_CONSTANTS;
     SLOT_EMISSIVE = 4;
     SLOT_TRANSMISSION = 5;
     SLOT_THICKNESS = 6;
+    SLOT_SPECULAR = 7;
+    SLOT_SPECULAR_COLOR = 8;
+    SLOT_GLOSSINESS = 9;
+    SLOT_COAT = 10;
+    SLOT_COAT_ROUGHNESS = 11;
+    SLOT_COAT_NORMAL = 12;
+    SLOT_SHEEN_COLOR = 13;
+    SLOT_SHEEN_ROUGHNESS = 14;
+    SLOT_FILM = 15;
+    SLOT_FILM_THICKNESS = 16;
+    SLOT_ANISOTROPY = 17;
+    SLOT_TRANSLUCENCY = 18;
     SAMPLE_PAGE_MASK = 0xf;
     SAMPLE_SECOND_UVS = 1 << 4;
     SAMPLE_NEAREST = 1 << 5;
@@ -55,7 +71,8 @@ shader_struct! {
         thickness: f32,
         extinction: Vec3,
         pad: u32,
-        slots: [SlotRecord; 7],
+        layers: LayersRecord,
+        slots: [SlotRecord; 20],
     }
 }
 
@@ -63,9 +80,15 @@ shader_struct! {
 pub(super) struct Materials {
     cursor: Cursor,
     records: Records<MaterialRecord>,
+    /// How many of them have layers.
+    layered: usize,
 }
 
 impl Materials {
+    pub fn have_layers(&self) -> bool {
+        self.layered > 0
+    }
+
     pub fn sync(
         &mut self,
         scene: &Scene,
@@ -77,9 +100,10 @@ impl Materials {
             self.cursor = Cursor::default();
         }
         for (index, material) in scene.materials.changes(&mut self.cursor) {
-            if let Some(material) = material {
-                self.records.set(index, record(scene, material, pages));
-            }
+            let new = material.map(|material| record(scene, material, pages)).unwrap_or_default();
+            self.layered += usize::from(new.layers.kinds != 0);
+            self.layered -= usize::from(self.records.get(index).layers.kinds != 0);
+            self.records.set(index, new);
         }
         self.records.flush("materials", graph)
     }
@@ -104,6 +128,7 @@ fn record(scene: &Scene, material: &Material, pages: &TexturePages) -> MaterialR
         thickness: material.thickness.max(0.0),
         extinction: extinction(material.attenuation_color, material.attenuation_distance),
         pad: 0,
+        layers: layers::record(material),
         slots: slots
             .map(|slot| slot.map(|slot| slot_record(scene, slot, pages)).unwrap_or_default()),
     }

@@ -7,6 +7,7 @@ mod extent;
 mod fog;
 mod heap;
 mod instances;
+mod layers;
 mod lights;
 mod lines;
 mod materials;
@@ -39,6 +40,7 @@ use crate::{
 pub(crate) const STRUCTS: &[&StructLayout] = &[
     meshes::MeshRecord::LAYOUT,
     materials::SlotRecord::LAYOUT,
+    layers::LayersRecord::LAYOUT,
     materials::MaterialRecord::LAYOUT,
     instances::Pose::LAYOUT,
     instances::Instance::LAYOUT,
@@ -57,6 +59,7 @@ pub(crate) const STRUCTS: &[&StructLayout] = &[
 pub(crate) const CONSTANTS: &[&[(&str, u32)]] = &[
     emitters::EMITTER_CONSTANTS,
     instances::INSTANCE_CONSTANTS,
+    layers::LAYER_CONSTANTS,
     materials::MATERIAL_CONSTANTS,
     lights::LIGHT_RECORD_CONSTANTS,
 ];
@@ -84,6 +87,8 @@ pub(crate) struct SceneResources {
     pub geometry: meshes::GeometryBuffers,
     pub instances: instances::InstanceBuffers,
     pub materials: Buffer,
+    /// Whether any material needs the `LAYERS` flag.
+    pub layered: bool,
     pub emitters: Option<Buffer>,
     pub pages: [Texture; texture_pages::PAGES],
     pub workload: Workload,
@@ -128,6 +133,7 @@ impl GpuScene {
             geometry,
             instances,
             materials,
+            layered: self.materials.have_layers(),
             pages,
             workload,
             fog,

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{AlphaMode, ColorSpace, Filter, Material, TextureId, TextureSlot, UvSet, Wrap};
 
-type SlotField = fn(&mut Material) -> &mut Option<TextureSlot>;
+pub(super) type SlotField = fn(&mut Material) -> &mut Option<TextureSlot>;
 
 /// A material that is not in a scene yet, and so has no handles for its textures.
 #[derive(Clone, Debug)]
@@ -37,14 +37,15 @@ pub(super) type Picture = (u32, ColorSpace);
 pub(super) struct VertexNeeds {
     /// The `n` of the `TEXCOORD_n` for each [`UvSet`].
     pub tex_coords: [Option<u32>; 2],
-    /// The set of its normal map.
+    /// The set that its tangents follow.
     pub tangents: Option<UvSet>,
 }
 
 impl ModelMaterial {
     pub fn read(source: &Source, material: &schema::Material) -> Result<Self> {
-        let pbr = &material.pbr_metallic_roughness;
-        let schema::MaterialExtensions { transmission, volume, .. } = &material.extensions;
+        let schema::MaterialExtensions { transmission, volume, layers, .. } = &material.extensions;
+        let unused = schema::Pbr::default();
+        let pbr = if layers.replace_pbr() { &unused } else { &material.pbr_metallic_roughness };
         let (srgb, linear) = (ColorSpace::Srgb, ColorSpace::Linear);
         let uses: [(_, _, SlotField); _] = [
             (&pbr.base_color_texture, srgb, |m| &mut m.base_color_texture),
@@ -55,6 +56,7 @@ impl ModelMaterial {
             (&transmission.transmission_texture, linear, |m| &mut m.transmission_texture),
             (&volume.thickness_texture, linear, |m| &mut m.thickness_texture),
         ];
+        let uses = [&uses[..], &layers.textures()].concat();
         let uses =
             uses.iter().filter_map(|(used, space, field)| Some((used.as_ref()?, *space, *field)));
         let tex_coords = choose_tex_coords(source, uses.clone().map(|(used, ..)| tex_coord(used)));
@@ -68,7 +70,8 @@ impl ModelMaterial {
             let (picture, transform) = ((image.0, space), uv_transform(used)?);
             slots.push(Slot { field, picture, uv_set: uv_set(used), transform, wrap, filter });
         }
-        let tangents = material.normal_texture.as_ref().map(uv_set);
+        let tangents = (material.normal_texture.as_ref().or(layers.tangent_texture()).map(uv_set))
+            .or(layers.need_tangents().then_some(UvSet::First));
         let needs = VertexNeeds { tex_coords, tangents };
         Ok(Self { factors: factors(material)?, slots, needs })
     }
@@ -92,8 +95,9 @@ fn factors(material: &schema::Material) -> Result<Material> {
     let strength = material.extensions.emission.emissive_strength.unwrap_or(1.0);
     let (normal, occlusion) =
         (material.normal_texture.as_ref(), material.occlusion_texture.as_ref());
-    let schema::MaterialExtensions { refraction, transmission, volume, .. } = &material.extensions;
-    let material = Material {
+    let schema::MaterialExtensions { refraction, transmission, volume, layers, .. } =
+        &material.extensions;
+    let mut material = Material {
         base_color: pbr.base_color_factor.map_or(Vec4::ONE, Vec4::from),
         metallic: pbr.metallic_factor.unwrap_or(1.0),
         roughness: pbr.roughness_factor.unwrap_or(1.0),
@@ -117,6 +121,7 @@ fn factors(material: &schema::Material) -> Result<Material> {
         double_sided: material.double_sided,
         ..Material::default()
     };
+    layers.apply(&mut material);
     material.validate()?;
     Ok(material)
 }

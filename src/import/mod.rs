@@ -21,6 +21,7 @@ mod draco;
 mod error;
 mod images;
 mod instance;
+mod layers;
 mod loader;
 mod materials;
 #[cfg(feature = "meshopt")]

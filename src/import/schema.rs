@@ -11,9 +11,18 @@ pub(super) const EXTENSIONS: &[&str] = &[
     "EXT_mesh_gpu_instancing",
     "KHR_animation_pointer",
     "KHR_lights_punctual",
+    "KHR_materials_anisotropy",
+    "KHR_materials_clearcoat",
+    "KHR_materials_diffuse_transmission",
+    "KHR_materials_dispersion",
     "KHR_materials_emissive_strength",
     "KHR_materials_ior",
+    "KHR_materials_iridescence",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_sheen",
+    "KHR_materials_specular",
     "KHR_materials_transmission",
+    "KHR_materials_unlit",
     "KHR_materials_variants",
     "KHR_materials_volume",
     "KHR_mesh_quantization",
@@ -260,6 +269,7 @@ objects! {
         #[serde(default, rename = "KHR_materials_ior")] refraction: Refraction,
         #[serde(default, rename = "KHR_materials_transmission")] transmission: Transmission,
         #[serde(default, rename = "KHR_materials_volume")] volume: Volume,
+        #[serde(flatten)] layers: super::layers::Layers,
     }
     #[derive(Default)]
     Refraction { ior: Option<f32> }

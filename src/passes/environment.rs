@@ -29,7 +29,8 @@ shader_struct! {
         tint: Vec3,
         last_level: f32,
         to_sun: Vec3,
-        pad: f32,
+        /// The luminance of unlit white.
+        white: f32,
         sun_luminance: Vec3,
         pad2: f32,
         /// The cosine and sine of its rotation.
@@ -97,7 +98,12 @@ pub(crate) struct EnvironmentLight {
 }
 
 impl EnvironmentCache {
-    pub fn update(&mut self, graph: &mut Graph, surround: Surround) -> EnvironmentLight {
+    pub fn update(
+        &mut self,
+        graph: &mut Graph,
+        surround: Surround,
+        white: f32,
+    ) -> EnvironmentLight {
         let size = match &surround.picture {
             Picture::White => 1,
             Picture::Sky { .. } => SKY_SIZE,
@@ -113,7 +119,7 @@ impl EnvironmentCache {
             paint(graph, &surround.picture, cube, desc, last_level);
             self.picture = Some(surround.picture);
         }
-        let record = EnvironmentRecord { last_level: last_level as f32, ..surround.record };
+        let record = EnvironmentRecord { last_level: last_level as f32, white, ..surround.record };
         EnvironmentLight { cube, record: graph.buffer_of("environment record", &[record]) }
     }
 }

@@ -80,6 +80,12 @@ pub(crate) fn guess(lights: &LightList, environment: f32, surroundings: &Surroun
     if luminance > 0.0 { luminance.recip().clamp(1e-9, 1e9) } else { 1.0 }
 }
 
+/// The luminance of unlit white. Were it to follow automatic exposure, each would drive the other.
+pub(crate) fn white(exposure: Exposure, guess: impl FnOnce() -> f32) -> f32 {
+    let factor = if let Exposure::Fixed(factor) = exposure { factor } else { guess() };
+    factor.max(1e-30).recip()
+}
+
 /// Returns the exposure to show `color` at.
 pub(crate) fn adapt(graph: &mut Graph, context: &Context, color: Texture, seconds: f32) -> Buffer {
     let FrameExposure { applied, other: adapted, starts, expected } = context.exposure;

@@ -72,6 +72,7 @@ pub(crate) fn prepass(
         graph
             .node(pass, "gbuffer/prepass")
             .flag("ROUGHNESS", roughness)
+            .flag("LAYERS", roughness && context.scene.layered)
             .params(PrepassParams { sync: context.scene.instances.sync })
             .with(context)
             .with(visibility)

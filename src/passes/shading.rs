@@ -29,10 +29,16 @@ pub(crate) struct Illumination {
     pub lights: Lights,
     pub environment: EnvironmentLight,
     pub albedo_table: Texture,
+    layered: bool,
 }
 
 impl Illumination {
-    pub fn new(graph: &mut Graph, lights: Lights, environment: EnvironmentLight) -> Self {
+    pub fn new(
+        graph: &mut Graph,
+        context: &Context,
+        lights: Lights,
+        environment: EnvironmentLight,
+    ) -> Self {
         let desc = TextureDesc::new(UVec2::splat(ALBEDO_TABLE_SIZE), TextureFormat::Rgba16Float);
         let (albedo_table, intact) = graph.kept_texture(("albedo table", 0), desc);
         if !intact {
@@ -41,13 +47,16 @@ impl Illumination {
                 .write("table", albedo_table)
                 .dispatch(desc.size);
         }
-        Self { lights, environment, albedo_table }
+        Self { lights, environment, albedo_table, layered: context.scene.layered }
     }
 }
 
 impl Bindings for Illumination {
     fn bind<'g>(&self, node: NodeBuilder<'g>) -> NodeBuilder<'g> {
-        node.with(&self.lights).with(&self.environment).read("albedo_table", self.albedo_table)
+        node.flag("LAYERS", self.layered)
+            .with(&self.lights)
+            .with(&self.environment)
+            .read("albedo_table", self.albedo_table)
     }
 }
 

@@ -1,8 +1,8 @@
 //! glTF's metallic-roughness material.
 
-use glam::{Affine2, Vec3, Vec4};
+use glam::{Affine2, Vec2, Vec3, Vec4, vec4};
 
-use super::TextureId;
+use super::{Anisotropy, Clearcoat, DiffuseTransmission, Iridescence, Sheen, Specular, TextureId};
 use crate::{Result, error::require};
 
 /// What a surface looks like. Colours are linear, and each texture multiplies its factor.
@@ -18,6 +18,8 @@ pub struct Material {
     pub roughness: f32,
     /// Roughness in G and metallic in B.
     pub metallic_roughness_texture: Option<TextureSlot>,
+    /// A multiplies 1 - roughness, as in the specular-glossiness model.
+    pub glossiness_texture: Option<TextureSlot>,
     /// Normals in tangent space, +Y up.
     pub normal_texture: Option<TextureSlot>,
     /// Multiplies the X and Y of the normal texture.
@@ -46,6 +48,22 @@ pub struct Material {
     pub attenuation_color: Vec3,
     /// In metres. It may be infinite.
     pub attenuation_distance: f32,
+    /// How far a solid spreads colours: 20 over its Abbe number. Crown glass has 0.33.
+    pub dispersion: f32,
+    /// The strength and tint of a dielectric's reflection.
+    pub specular: Specular,
+    /// Varnish.
+    pub clearcoat: Clearcoat,
+    /// The fuzz of cloth.
+    pub sheen: Sheen,
+    /// The colours of a thin film.
+    pub iridescence: Iridescence,
+    /// The grain of brushed metal.
+    pub anisotropy: Anisotropy,
+    /// Light that comes through from behind, scattered.
+    pub diffuse_transmission: DiffuseTransmission,
+    /// Shows the base colour as it is, whatever the light.
+    pub unlit: bool,
     /// What alpha means.
     pub alpha_mode: AlphaMode,
     /// Whether back faces are drawn too.
@@ -61,6 +79,7 @@ impl Default for Material {
             metallic: 0.0,
             roughness: 0.5,
             metallic_roughness_texture: None,
+            glossiness_texture: None,
             normal_texture: None,
             normal_scale: 1.0,
             occlusion_texture: None,
@@ -74,6 +93,14 @@ impl Default for Material {
             thickness_texture: None,
             attenuation_color: Vec3::ONE,
             attenuation_distance: f32::INFINITY,
+            dispersion: 0.0,
+            specular: Specular::default(),
+            clearcoat: Clearcoat::default(),
+            sheen: Sheen::default(),
+            iridescence: Iridescence::default(),
+            anisotropy: Anisotropy::default(),
+            diffuse_transmission: DiffuseTransmission::default(),
+            unlit: false,
             alpha_mode: AlphaMode::Opaque,
             double_sided: false,
         }
@@ -129,7 +156,7 @@ impl Material {
     }
 
     /// In the order of the `SLOT_*` constants that shaders use.
-    pub(crate) fn slots(&self) -> [Option<&TextureSlot>; 7] {
+    pub(crate) fn slots(&self) -> [Option<&TextureSlot>; 20] {
         [
             &self.base_color_texture,
             &self.metallic_roughness_texture,
@@ -138,6 +165,19 @@ impl Material {
             &self.emissive_texture,
             &self.transmission_texture,
             &self.thickness_texture,
+            &self.specular.texture,
+            &self.specular.color_texture,
+            &self.glossiness_texture,
+            &self.clearcoat.texture,
+            &self.clearcoat.roughness_texture,
+            &self.clearcoat.normal_texture,
+            &self.sheen.color_texture,
+            &self.sheen.roughness_texture,
+            &self.iridescence.texture,
+            &self.iridescence.thickness_texture,
+            &self.anisotropy.texture,
+            &self.diffuse_transmission.texture,
+            &self.diffuse_transmission.color_texture,
         ]
         .map(Option::as_ref)
     }
@@ -150,10 +190,20 @@ impl Material {
         let cutoff = self.alpha_mode.cutoff().unwrap_or(0.0);
         let factors =
             [self.metallic, self.roughness, self.normal_scale, self.occlusion_strength, cutoff];
+        let Self { specular, clearcoat, sheen, iridescence, anisotropy, .. } = self;
+        let layers = [
+            specular.color.extend(specular.strength),
+            sheen.color.extend(sheen.roughness),
+            self.diffuse_transmission.color.extend(self.diffuse_transmission.strength),
+            vec4(clearcoat.strength, clearcoat.roughness, clearcoat.normal_scale, self.dispersion),
+            Vec2::from(iridescence.thickness).extend(iridescence.strength).extend(iridescence.ior),
+            vec4(anisotropy.strength, anisotropy.rotation, 0.0, 0.0),
+        ];
         let finite = self.base_color.is_finite()
             && self.emissive.is_finite()
             && self.attenuation_color.is_finite()
             && Vec3::new(self.ior, self.transmission, self.thickness).is_finite()
+            && layers.iter().all(|values| values.is_finite())
             && factors.iter().all(|factor| factor.is_finite())
             && self.slots().into_iter().flatten().all(|slot| slot.transform.is_finite());
         require(finite, "material", "a value is not finite")?;

@@ -18,7 +18,7 @@ fn glint_of(surface: Surface) -> vec4f {
         return vec4f();
     }
     let lobes = lobes_of(surface);
-    let lux = lights[0].color * sunlit_share(lights[0], surface, surface.face_normal) * exposure.factor;
+    let lux = lights[0].color * sunlit_share(lights[0], surface, f32(dot(surface.face_normal, lights[0].back) > 0.0)) * exposure.factor;
     return vec4f(min(lux * lobes.f0 * surface.metallic, vec3f(BRIGHTEST_SUN)), max(lobes.alpha, square(DIFFUSED)));
 }
 

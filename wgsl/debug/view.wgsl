@@ -67,7 +67,7 @@ fn paint(pixel: vec2u) -> vec3f {
         }
         case VIEW_REFLECTIONS: {
             // All other light, which `debug/inspect` takes away from the picture.
-            return (surface.emissive + direct_light(pixel, surface, lobes) + lobes.diffuse * ambient.diffuse) * exposure.factor;
+            return (extra_light(pixel, surface, lobes, ambient) + direct_light(pixel, surface, lobes) + lobes.diffuse * ambient.diffuse) * exposure.factor;
         }
         case VIEW_CLUSTERS: {
             let color = select(random3(vec3u(draws[id / MAX_CLUSTER_TRIANGLES].header, visible_instance(id), 0u)), vec3f(0.7), id == MARCHED);

@@ -51,8 +51,8 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let surface = with_decals(visible_surface(id, pixel), pixel);
     var facing = Facing(surface.normal, surface.face_normal, 1.0, 0.0);
 #if ROUGHNESS
-    facing.roughness = surface.roughness;
-    facing.reflectance = max3(lobes_of(surface).specular);
+    let gloss = lobes_of(surface).gloss;
+    facing = Facing(gloss.normal, surface.face_normal, gloss.roughness, max3(gloss.reflectance));
 #endif
     textureStore(distances, pixel, vec4f(distance_of(surface.position)));
     textureStore(facings, pixel, pack_facing(facing).xyxy);

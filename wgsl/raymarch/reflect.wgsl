@@ -14,11 +14,11 @@
 fn light_of(surface: Surface) -> vec3f {
     var walk = lights_in(cell_index(world_cell(surface.position)));
     let lobes = lobes_of(surface);
-    let around = lobes.diffuse * environment_diffuse(lobes.normal) + lobes.specular * environment_specular(lobes.normal, lobes.to_eye, surface.roughness);
+    let around = lobes.diffuse * environment_diffuse(lobes.normal) + lobes.gloss.reflectance * environment_specular(lobes.normal, lobes.to_eye, surface.roughness);
     var sum = surface.emissive + around * surface.occlusion;
     for (var index = 0u; index < lighting.sun_count; index++) {
         let light = lights[index];
-        sum += light.color * abs(mapped_sun_visibility(light, receiver_of(surface))) * reflectance(lobes, light.back);
+        sum += light.color * abs(mapped_sun_visibility(light, receiver_of(surface, 1.0))) * reflectance(lobes, light.back);
     }
     while next_light(&walk) {
         sum += local_light(lights[walk.light], surface, lobes);

@@ -7,9 +7,8 @@
 const WORTH_A_SHADOW = 0.025;
 const MAX_SHADOW_RAYS = 4;
 
-// `origin` is where shadow rays start, and `importance` what the result will be multiplied by.
-fn traced_direct_light(surface: Surface, lobes: Lobes, origin: vec3f, importance: f32) -> vec3f {
-    let receiver = Receiver(surface.position, surface.face_normal, 0.0);
+// `importance` is what the result will be multiplied by.
+fn traced_direct_light(surface: Surface, lobes: Lobes, importance: f32) -> vec3f {
     var sum = vec3f();
     var rays = 0;
     var walk = lights_in(cell_index(world_cell(surface.position)));
@@ -25,6 +24,8 @@ fn traced_direct_light(surface: Surface, lobes: Lobes, origin: vec3f, importance
         if max3(reflected) <= 0.0 {
             continue;
         }
+        let receiver = Receiver(surface.position, surface.face_normal * lit_side(lobes, arriving.xyz), 0.0);
+        let origin = lifted(receiver.position, receiver.normal);
         var visibility = -1.0;
         if is_sun {
             visibility = mapped_sun_visibility(light, receiver);

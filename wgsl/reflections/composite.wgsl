@@ -2,7 +2,7 @@
 // light takes the place of the environment's, which shading left out.
 #import common/exposure
 #import common/noise
-#import environment/sample
+#import environment/lobe
 #import reflections/blur
 
 @bind var color: texture_2d<f32>;
@@ -57,10 +57,17 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         let facing = facing_at(pixel);
         let weights = textureLoad(specular_weights, pixel, 0);
         let traced = filtered(pixel, facing, guide.xy);
-        let sky = environment_specular(facing.normal, direction_to_eye(pixel_ndc(pixel)), facing.roughness) * exposure.factor;
+        let to_eye = direction_to_eye(pixel_ndc(pixel));
+        let is_stretched = weights.a < 0.0;
+        var sky: vec3f;
+        if is_stretched {
+            sky = -weights.a * environment_specular(facing.normal, to_eye, facing.roughness);
+        } else {
+            sky = environment_lobe(pixel, facing.normal, to_eye, facing.roughness, facing.reflectance);
+        }
         // A screen-space ray that hit nothing may have missed what ambient occlusion found.
-        let openness = min(traced.a, max(weights.a, f32(params.misses_are_sure)));
-        reflected = weights.rgb * (traced.rgb + openness * sky);
+        let openness = min(traced.a, max(weights.a, f32(params.misses_are_sure != 0u || is_stretched)));
+        reflected = weights.rgb * (traced.rgb + openness * sky * exposure.factor);
         if facing.roughness < 0.1 && luminance(reflected) > 2.0 * luminance(base.rgb) {
             moved = vec4f(guide.zw, moved.zw);
         }

@@ -1,6 +1,7 @@
 // Follows reflection rays through the acceleration structure, and shades what they hit.
 #import rays/lights
 #import reflections/launch
+#import shading/surroundings
 
 // A path goes on only while it could change the pixel by more than this share of what it finds.
 const WORTH_A_BOUNCE = 0.15;
@@ -40,24 +41,29 @@ fn follow(launch: Launch) -> Sample {
             var lobes = lobes_of(surface);
             // A highlight seen by way of a rough lobe is as wide as that lobe, and would be a firefly.
             lobes.alpha = max(lobes.alpha, square(roughness));
+#if LAYERS
+            lobes.extra.coat_alpha = max(lobes.extra.coat_alpha, square(roughness));
+#endif
+            let gloss = lobes.gloss;
+            let ambient = open_ambient(surface);
             let origin = lifted(surface.position, surface.face_normal);
-            light = surface.emissive + traced_direct_light(surface, lobes, origin, importance * exposure.factor);
+            light = extra_light(launch.pixel, surface, lobes, ambient) + traced_direct_light(surface, lobes, importance * exposure.factor);
 
             // The stronger lobe is followed, and the other one is lit by the open environment.
             let random = fract(ray_point(launch.pixel, 6u) + f32(depth) * vec2f(0.38, 0.62));
-            diffuse = max3(lobes.diffuse) > max3(lobes.specular);
-            next = select(lobes.specular, lobes.diffuse, diffuse);
+            diffuse = max3(lobes.diffuse) > max3(gloss.reflectance);
+            next = select(gloss.reflectance, lobes.diffuse, diffuse);
             let followed = f32(depth < params.bounces) * saturate(importance * max3(next) / WORTH_A_BOUNCE - 1.0);
             let unfollowed = 1.0 - select(vec2f(0.0, followed), vec2f(followed, 0.0), diffuse);
-            let openness = specular_occlusion(surface.occlusion, lobes.n_dot_v, lobes.alpha);
-            light += unfollowed.x * lobes.diffuse * environment_diffuse(lobes.normal) * surface.occlusion;
-            light += unfollowed.y * lobes.specular * environment_specular(lobes.normal, lobes.to_eye, surface.roughness) * openness;
+            let openness = gloss_openness(ambient, gloss, lobes.to_eye);
+            light += unfollowed.x * lobes.diffuse * ambient.diffuse;
+            light += unfollowed.y * gloss.reflectance * environment_specular(gloss.normal, lobes.to_eye, gloss.roughness) * openness;
             next *= followed;
-            roughness = max(roughness, select(surface.roughness, DIFFUSED, diffuse));
+            roughness = max(roughness, select(gloss.roughness, DIFFUSED, diffuse));
             spread += 0.5 * roughness * roughness;
             let angle = 2.0 * PI * random.y;
             let cosine_lobe = basis_around(lobes.normal) * vec3f(sqrt(random.x) * vec2f(cos(angle), sin(angle)), sqrt(1.0 - random.x));
-            let mirrored = scatter(lobes.normal, surface.face_normal, lobes.to_eye, surface.roughness, random);
+            let mirrored = scatter(gloss.normal, surface.face_normal, lobes.to_eye, gloss.roughness, random);
             ray = Ray(origin, select(mirrored, above(surface.face_normal, cosine_lobe), diffuse), 0.0, FAR, 0.0);
             sample.bounce_normal = select(lobes.normal, sample.bounce_normal, bounced);
         }

@@ -13,24 +13,24 @@ fn first_shadow_view(light: LightRecord) -> u32 {
     return (light.shadow & LIGHT_VIEW_MASK) - 1u;
 }
 
-fn receiver_of(surface: Surface) -> Receiver {
+// `side` is -1 for light that shines through from behind.
+fn receiver_of(surface: Surface, side: f32) -> Receiver {
     let slack = camera.view.lod_scale * spread_at(length(surface.position));
-    return Receiver(surface.position, surface.face_normal, 0.5 * slack);
+    return Receiver(surface.position, surface.face_normal * side, 0.5 * slack);
 }
 
-fn sunlit_share(sun: LightRecord, surface: Surface, normal: vec3f) -> f32 {
-    let faces_sun = dot(normal, sun.back) > 0.0;
-    if faces_sun && has_shadow_map(sun) {
-        return sun_visibility(first_shadow_view(sun), receiver_of(surface), distance_of(surface.position));
+fn sunlit_share(sun: LightRecord, surface: Surface, side: f32) -> f32 {
+    if side != 0.0 && has_shadow_map(sun) {
+        return sun_visibility(first_shadow_view(sun), receiver_of(surface, side), distance_of(surface.position));
     }
-    return f32(faces_sun);
+    return abs(side);
 }
 
 fn sun_light(surface: Surface, lobes: Lobes) -> vec3f {
     var sum = vec3f();
     for (var index = 0u; index < lighting.sun_count; index++) {
         let light = lights[index];
-        sum += light.color * sunlit_share(light, surface, lobes.normal) * reflectance(lobes, light.back);
+        sum += light.color * sunlit_share(light, surface, lit_side(lobes, light.back)) * reflectance(lobes, light.back);
     }
     return sum;
 }
@@ -64,11 +64,12 @@ fn incidence(light: LightRecord, position: vec3f) -> vec4f {
 
 fn local_light(light: LightRecord, surface: Surface, lobes: Lobes) -> vec3f {
     var arriving = incidence(light, surface.position);
-    if arriving.w <= 0.0 || dot(lobes.normal, arriving.xyz) <= 0.0 {
+    let side = lit_side(lobes, arriving.xyz);
+    if arriving.w <= 0.0 || side == 0.0 {
         return vec3f();
     }
     if has_shadow_map(light) {
-        arriving.w *= local_visibility(first_shadow_view(light), receiver_of(surface), -arriving.xyz);
+        arriving.w *= local_visibility(first_shadow_view(light), receiver_of(surface, side), -arriving.xyz);
     }
     return light.color * arriving.w * reflectance(lobes, arriving.xyz);
 }

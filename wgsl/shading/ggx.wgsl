@@ -26,6 +26,11 @@ fn schlick_weight(v_dot_h: f32) -> f32 {
 // A microfacet normal among those visible from `to_eye`, where +Z is the surface's normal
 // (Dupuy and Benyoub 2023).
 fn sample_visible_normal(to_eye: vec3f, alpha: f32, random: vec2f) -> vec3f {
+    return sample_stretched_normal(to_eye, vec2f(alpha), random);
+}
+
+// With one alpha along X and another along Y.
+fn sample_stretched_normal(to_eye: vec3f, alpha: vec2f, random: vec2f) -> vec3f {
     let stretched = normalize(vec3f(to_eye.xy * alpha, to_eye.z));
     let z = (1.0 - random.x) * (1.0 + stretched.z) - stretched.z;
     let angle = 2.0 * PI * random.y;

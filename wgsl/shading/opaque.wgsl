@@ -9,7 +9,7 @@
 @bind var color: texture_storage_2d<rgba16float, write>;
 #if REFLECTIONS
 // RGB: what traced reflections are to be multiplied by. A: how much of the environment's light
-// ambient occlusion leaves the lobe.
+// ambient occlusion leaves the lobe; or, if the lobe is anisotropic, minus its light over a round one's.
 @bind var specular_weights: texture_storage_2d<rgba16float, write>;
 #endif
 
@@ -29,17 +29,26 @@ fn shade(pixel: vec2u) -> Shaded {
     let surface = with_decals(visible_surface(id, pixel), pixel);
     let lobes = lobes_of(surface);
     let ambient = ambient_at(pixel, surface, lobes);
-    let diffuse = lobes.diffuse * ambient.diffuse;
-    let reflected = ambient_specular(ambient, surface, lobes);
+    let gloss = lobes.gloss;
 #if REFLECTIONS
-    let traced = traced_share(surface.roughness, max3(lobes.specular));
+    let traced = traced_share(gloss.roughness, max3(gloss.reflectance));
 #else
     let traced = 0.0;
 #endif
-    let specular = lobes.specular * reflected * (1.0 - traced);
-    let light = surface.emissive + direct_light(pixel, surface, lobes) + diffuse + specular;
-    let dimming = luminance(reflected) / max(luminance(environment_specular(lobes.normal, to_eye, surface.roughness)), 1e-20);
-    return Shaded(vec4f(light, 1.0), vec4f(lobes.specular * traced, saturate(dimming)));
+    let openness = gloss_openness(ambient, gloss, to_eye);
+    let round_sky = environment_specular(gloss.normal, to_eye, gloss.roughness);
+    var dimming = saturate(luminance(mix(ambient.blockers, round_sky, openness)) / max(luminance(round_sky), 1e-20));
+    var is_stretched = false;
+#if LAYERS
+    is_stretched = has(lobes.extra.kinds, LAYER_ANISOTROPY) && !lobes.extra.coat_is_traced;
+#endif
+    var light = lobes.diffuse * ambient.diffuse + extra_light(pixel, surface, lobes, ambient);
+    if traced < 1.0 || is_stretched {
+        let sky = main_sky(pixel, lobes);
+        light += gloss.reflectance * (1.0 - traced) * mix(ambient.blockers, sky, openness);
+        dimming = select(dimming, -clamp(luminance(sky) / max(luminance(round_sky), 1e-20), 1e-3, 1e4), is_stretched);
+    }
+    return Shaded(vec4f(light + direct_light(pixel, surface, lobes), 1.0), vec4f(gloss.reflectance * traced, dimming));
 }
 
 @compute @workgroup_size(8, 8)

@@ -1,6 +1,9 @@
 // From a point on a triangle to the material there. Everything that shades a mesh starts here.
 #import common/camera
 #import scene/paint
+#if LAYERS
+#import shading/layers
+#endif
 
 struct Triangle {
     instance: Instance,
@@ -25,6 +28,9 @@ struct Surface {
     ior: f32,
     occlusion: f32,
     emissive: vec3f,
+#if LAYERS
+    layers: Layers,
+#endif
 }
 
 fn load_triangle(instance: Instance, indices: vec3u) -> Triangle {
@@ -57,13 +63,22 @@ fn tangent_at(triangle: Triangle, paint: TrianglePaint, weights: vec3f, linear: 
         let flipped = has(packed.x, 1u) != has(instance.flags, INSTANCE_MIRRORED);
         return vec4f(unit_columns(linear * unpack_directions(packed)) * weights, select(1.0, -1.0, flipped));
     }
+#if LAYERS
+    let slot = materials[instance.material].slots[tangent_slot(instance.material)];
+#else
     let slot = materials[instance.material].slots[SLOT_NORMAL];
+#endif
     let first = uv_set(slot, paint.uvs[1] - paint.uvs[0]);
     let second = uv_set(slot, paint.uvs[2] - paint.uvs[0]);
     let turn = sign_not_zero(cross2(first, second));
     let along_u = edges * vec2f(second.y, -first.y) * turn;
     let along_v = edges * vec2f(-second.x, first.x) * turn;
     return vec4f(along_u, sign_not_zero(dot(cross(along_u, normal), along_v)));
+}
+
+fn tangent_frame(along: vec4f, normal: vec3f) -> mat3x3f {
+    let tangent = normalize_or(along.xyz - normal * dot(normal, along.xyz), vec3f());
+    return mat3x3f(tangent, cross(normal, tangent) * along.w, normal);
 }
 
 // Interpolated and mapped normals can face away from the eye, which no visible surface does.
@@ -114,11 +129,10 @@ fn surface_at(triangle: Triangle, weights: Weights, to_eye: vec3f) -> Surface {
     let paint = triangle_paint(instance, triangle.indices);
     let footprint = sample_footprint(paint, weights);
     let unmapped_normal = normal;
+    let unmapped_variance = variance;
     if is_textured(material, SLOT_NORMAL) {
         let mapped = sample_slot(material, SLOT_NORMAL, footprint).xyz * 2.0 - 1.0;
-        let along = tangent_at(triangle, paint, weights.at, linear, edges, normal);
-        let tangent = normalize_or(along.xyz - normal * dot(normal, along.xyz), vec3f());
-        let frame = mat3x3f(tangent, cross(normal, tangent) * along.w, normal);
+        let frame = tangent_frame(tangent_at(triangle, paint, weights.at, linear, edges, normal), normal);
         normal = normalize_or(frame * vec3f(mapped.xy * materials[material].normal_scale, mapped.z), normal);
         variance += mapped_variance(material, mapped, footprint);
     }
@@ -139,5 +153,17 @@ fn surface_at(triangle: Triangle, weights: Weights, to_eye: vec3f) -> Surface {
     surface.ior = materials[material].ior;
     surface.occlusion = mix(1.0, sample_slot(material, SLOT_OCCLUSION, footprint).r, materials[material].occlusion_strength);
     surface.emissive = materials[material].emissive * sample_slot(material, SLOT_EMISSIVE, footprint).rgb;
+#if LAYERS
+    if materials[material].layers.kinds != 0u {
+        var layers = sample_layers(material, footprint);
+        let frame = tangent_frame(tangent_at(triangle, paint, weights.at, linear, edges, unmapped_normal), unmapped_normal);
+        layers.coat_normal = turned_to_eye(normalize_or(frame * layers.coat_normal, unmapped_normal) * flip, to_eye);
+        layers.coat_roughness = widened_roughness(square(layers.coat_roughness), unmapped_variance);
+        layers.grain = frame * layers.grain;
+        surface.layers = layers;
+        surface.roughness = widened_roughness(square(mix(1.0, sqrt(alpha), layers.glossiness)), variance);
+        surface.emissive *= 1.0 - layers.coat * mix(0.04, 1.0, pow(1.0 - min(dot(layers.coat_normal, to_eye), 0.999), 5.0));
+    }
+#endif
     return surface;
 }

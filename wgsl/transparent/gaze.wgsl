@@ -11,6 +11,8 @@ struct Gaze {
     straight: vec3f,
     refracted: vec3f,
     beam: Beam,
+    // What to add to the beam for blue light, and to take from it for red.
+    fringe: Crossing,
     // The water that the beam is in, if its depth is above 0.
     immersion: Immersion,
 }
@@ -82,6 +84,41 @@ fn cross_solid(direction: vec3f, layer: Layer) -> Crossing {
     let outside = normalize_or(refract(inside, -far_normal, layer.surface.ior), direction);
     return Crossing(outside, inside * layer.thickness * mix(1.0 / max(cosine, 0.1), cosine, layer.roundness));
 }
+
+// Between the blue and the red end, the index changes by (ior - 1) over the Abbe number.
+fn dispersed(gaze: Gaze, layer: Layer, green: Crossing) -> Crossing {
+    if layer.dispersion == 0.0 {
+        return gaze.fringe;
+    }
+    var denser = layer;
+    denser.surface.ior += (layer.surface.ior - 1.0) * 0.025 * layer.dispersion;
+    let blue = cross_solid(gaze.beam.direction, denser);
+    return Crossing(gaze.fringe.direction + blue.direction - green.direction, gaze.fringe.path + blue.path - green.path);
+}
+
+#if REFRACTION
+fn backdrop_through(gaze: Gaze, pixel: vec2u) -> Backdrop {
+#if LAYERS
+    // Green comes first, and stands for all three unless they have parted.
+    let have_parted = any(gaze.fringe.direction != vec3f()) || any(gaze.fringe.path != vec3f());
+    var backdrop = Backdrop();
+    for (var i = 0u; i < select(1u, 3u, have_parted); i++) {
+        let channel = (i + 1u) % 3u;
+        var beam = gaze.beam;
+        beam.origin += (f32(channel) - 1.0) * gaze.fringe.path;
+        beam.direction = normalize(beam.direction + (f32(channel) - 1.0) * gaze.fringe.direction);
+        let found = backdrop_of(beam, pixel);
+        if i == 0u {
+            backdrop = found;
+        }
+        backdrop.light = select(backdrop.light, found.light, vec3u(0u, 1u, 2u) == vec3u(channel));
+    }
+    return backdrop;
+#else
+    return backdrop_of(gaze.beam, pixel);
+#endif
+}
+#endif
 
 // Only the waves turn the beam. The level surface would too, towards what the picture does not hold.
 fn turned_by_waves(direction: vec3f, surface: Surface) -> vec3f {

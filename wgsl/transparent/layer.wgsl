@@ -14,6 +14,7 @@ struct Layer {
     // The far side of a solid is taken to be parallel at 0, and that of a ball at 1.
     roundness: f32,
     extinction: vec3f,
+    dispersion: f32,
 }
 
 fn triangle_of_fragment(fragment: Fragment) -> Triangle {
@@ -51,6 +52,7 @@ fn mesh_layer(fragment: Fragment, ndc: vec2f) -> Layer {
     layer.thickness = thickness * triangle.instance.scale * length(layer.surface.face_normal * linear) / largest;
     layer.roundness = roundness_of(triangle, thickness);
     layer.extinction = materials[material].extinction;
+    layer.dispersion = materials[material].layers.dispersion;
 #endif
     return layer;
 }

@@ -28,7 +28,9 @@ var<private> front: Front;
 // What a layer sends to the eye, and what it lets through.
 struct Response {
     light: vec3f,
-    specular: vec3f,
+    gloss: Gloss,
+    // The environment as `gloss` sees it.
+    sky: vec3f,
     through: vec3f,
     // The light that water scatters.
     glow: vec3f,
@@ -36,29 +38,28 @@ struct Response {
 
 // A lobe through a thin wall is the mirror image of the one that it reflects.
 fn lobes_behind(lobes: Lobes, through: vec3f, ior: f32) -> Lobes {
-    let alpha = max(lobes.alpha * saturate(ior - 1.0), MIN_ALPHA);
-    return Lobes(-lobes.normal, reflect(lobes.to_eye, lobes.normal), lobes.n_dot_v, alpha, through, through, vec3f(), vec3f());
+    return simple_lobes(-lobes.normal, reflect(lobes.to_eye, lobes.normal), lobes.alpha * saturate(ior - 1.0), through, vec3f());
 }
 
 fn lobes_within(water: u32) -> Lobes {
-    return Lobes(waters[water].up, waters[water].up, 1.0, 1.0, vec3f(), vec3f(), waters[water].color, vec3f());
+    return simple_lobes(waters[water].up, waters[water].up, 1.0, vec3f(), waters[water].color);
 }
 
 fn respond(pixel: vec2u, fragment: Fragment, layer: Layer, path: f32) -> Response {
     var surface = layer.surface;
     var lobes = lobes_of(surface);
-    var response = Response(vec3f(), lobes.specular, lobes.diffuse * layer.transmission, vec3f());
+    var response = Response(vec3f(), lobes.gloss, main_sky(pixel, lobes), lobes.diffuse * layer.transmission, vec3f());
     lobes.diffuse -= response.through;
     if layer.thickness > 0.0 {
         // The far side reflects as much again, and light is tinted once more where it leaves.
         let absorbed = exp(-min(layer.extinction * path, vec3f(80.0)));
-        let returned = lobes.specular * (1.0 - surface.metallic);
-        response.specular += response.through * absorbed * absorbed * returned * surface.base_color;
+        let returned = lobes.gloss.reflectance * (1.0 - surface.metallic);
+        response.gloss.reflectance += response.through * absorbed * absorbed * returned * surface.base_color;
         response.through *= absorbed * (1.0 - returned) * surface.base_color;
     }
     let ambient = ambient_at(pixel, surface, lobes);
-    response.light = surface.emissive + lobes.diffuse * ambient.diffuse;
-    response.specular *= specular_occlusion(ambient.openness, lobes.n_dot_v, lobes.alpha);
+    response.light = extra_light(pixel, surface, lobes, ambient) + lobes.diffuse * ambient.diffuse;
+    response.gloss.reflectance *= gloss_openness(ambient, lobes.gloss, lobes.to_eye);
 
     // Lights shine on the near side, and through rough glass or into water. The loop keeps the
     // shader at one copy of the lighting code.
@@ -83,15 +84,16 @@ fn respond(pixel: vec2u, fragment: Fragment, layer: Layer, path: f32) -> Respons
 }
 
 // The strongest reflection is traced, and a nearer one keeps that place unless it is much weaker.
-fn add_reflection(node: u32, surface: Surface, specular: vec3f, weight: vec3f) {
-    let sky = environment_specular(surface.normal, surface.to_eye, surface.roughness) * exposure.factor;
-    gaze.light += weight * specular * sky;
+fn add_reflection(node: u32, surface: Surface, response: Response, weight: vec3f) {
+    let gloss = response.gloss;
+    let sky = response.sky * exposure.factor;
+    gaze.light += weight * gloss.reflectance * sky;
 #if REFLECTIONS
-    let traced = weight * specular * traced_share(surface.roughness, max3(specular));
+    let traced = weight * gloss.reflectance * traced_share(gloss.roughness, max3(gloss.reflectance));
     if max3(traced) > 2.0 * max3(mirror.weight) {
         mirror = Mirror(traced, sky);
         front.mirror = node;
-        front.facing = pack_facing(Facing(surface.normal, surface.face_normal, surface.roughness, max3(specular)));
+        front.facing = pack_facing(Facing(gloss.normal, surface.face_normal, gloss.roughness, max3(gloss.reflectance)));
     }
 #endif
 }
@@ -103,12 +105,12 @@ fn leave_water(surface: Surface, response: Response) -> Response {
     if all(outside == vec3f()) && gaze.immersion.depth > 0.0 {
         gaze.beam.direction = reflect(-surface.to_eye, surface.normal);
         gaze.immersion.end = 1e18;
-        return Response(vec3f(), vec3f(), vec3f(1.0), vec3f());
+        return Response(vec3f(), Gloss(), vec3f(), vec3f(1.0), vec3f());
     }
     let through = 0.98 * (1.0 - schlick_weight(-dot(outside, surface.normal)));
     gaze.beam.direction = normalize_or(outside, gaze.beam.direction);
     gaze.immersion.depth = 0.0;
-    return Response((1.0 - through) * response.glow, vec3f(), vec3f(through), vec3f());
+    return Response((1.0 - through) * response.glow, Gloss(), vec3f(), vec3f(through), vec3f());
 }
 
 // Takes the beam into or out of a body of water, and gives what then becomes of `response`.
@@ -120,7 +122,7 @@ fn cross_water(fragment: Fragment, surface: Surface, response: Response, fog: Fo
     if has(fragment.instance, WATER_AROUND) {
         entered.end = bitcast<f32>(fragment.header);
         gaze.immersion = entered;
-        return Response(vec3f(), vec3f(), vec3f(1.0), vec3f());
+        return Response(vec3f(), Gloss(), vec3f(), vec3f(1.0), vec3f());
     }
     gaze.beam.is_bent = true;
     if dot(surface.face_normal, up) < 0.0 {
@@ -164,6 +166,9 @@ fn add_layer(pixel: vec2u, node: u32, fragment: Fragment) {
         seen.beam = reach_surface(seen.beam, layer);
         if layer.thickness > 0.0 {
             let crossing = cross_solid(seen.beam.direction, layer);
+#if LAYERS
+            seen.fringe = dispersed(seen, layer, crossing);
+#endif
             path = length(crossing.path);
             // The near side has spread the beam by less than both do.
             seen.beam.width += 0.5 * seen.beam.spread * path;
@@ -183,7 +188,7 @@ fn add_layer(pixel: vec2u, node: u32, fragment: Fragment) {
     // What is behind already has all its fog. The part of that which this layer hides is put back.
     let weight = showing_through(gaze) * layer.coverage;
     gaze.light += weight * (response.light * exposure.factor * fog.transmittance + (1.0 - response.through) * fog.light);
-    add_reflection(node, surface, response.specular, weight * fog.transmittance);
+    add_reflection(node, surface, response, weight * fog.transmittance);
     gaze.refracted = gaze.refracted * (1.0 - layer.coverage) + weight * response.through;
     gaze.straight *= 1.0 - layer.coverage;
 
@@ -198,7 +203,7 @@ fn over_opaque(pixel: vec2u, opaque: vec4f) -> vec4f {
     var emptiness = luminance(gaze.straight) * (1.0 - opaque.a);
 #if REFRACTION
     if max3(gaze.refracted) > 0.0 {
-        var backdrop = backdrop_of(gaze.beam, pixel, gaze.immersion.depth > 0.0);
+        var backdrop = backdrop_through(gaze, pixel);
 #if WATER
         var seen = gaze;
         wade(&seen, backdrop.position, pixel_ndc(pixel));

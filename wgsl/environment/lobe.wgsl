@@ -1,0 +1,46 @@
+// The environment as a whole specular lobe sees it. One prefiltered lookup takes the lobe to be
+// round, whereas at a slant it is long, cut by the horizon, and weighted by Fresnel. While frames of
+// a still view are averaged, a few samples in each give the true integral.
+#import common/noise
+#import environment/sample
+#import shading/ggx
+
+const LOBE_SAMPLES = 8u;
+
+fn is_settling() -> bool {
+    return camera.still_frames > 0u && any(camera.jitter != vec2f());
+}
+
+// A lattice, shifted for each pixel and frame.
+fn lobe_point(shift: vec2f, index: u32) -> vec2f {
+    return fract(shift + vec2f(1.0, 3.0) * f32(index) / f32(LOBE_SAMPLES));
+}
+
+// The frame's third axis is the normal, and `alphas` are along the other two. `f0` is relative to
+// Fresnel at grazing incidence. `blur` is the roughness that each sample is prefiltered for.
+fn sampled_lobe(pixel: vec2u, frame: mat3x3f, to_eye: vec3f, alphas: vec2f, f0: f32, blur: f32) -> vec3f {
+    let eye = vec3f((to_eye * frame).xy, max(dot(to_eye, frame[2]), 1e-3));
+    let stretch = vec3f(alphas, 1.0);
+    let eye_root = length(eye * stretch);
+    let shift = sample_point(pixel, 9u);
+    var sum = vec4f();
+    for (var i = 0u; i < LOBE_SAMPLES; i++) {
+        let halfway = sample_stretched_normal(eye, alphas, lobe_point(shift, i));
+        let light = reflect(-eye, halfway);
+        let rise = max(light.z, 1e-7);
+        let unshadowed = rise / (rise * eye_root + eye.z * length(light * stretch));
+        let weight = unshadowed * mix(max(f0, 1e-3), 1.0, schlick_weight(dot(eye, halfway)));
+        sum += weight * vec4f(environment_at(frame * light, blur), 1.0);
+    }
+    return sum.rgb / sum.a;
+}
+
+fn environment_lobe(pixel: vec2u, normal: vec3f, to_eye: vec3f, roughness: f32, reflectance: f32) -> vec3f {
+    if !is_settling() || roughness < 0.03 {
+        return environment_specular(normal, to_eye, roughness);
+    }
+    // Reflectance stands in for F0, less what the slant has added to it.
+    let slant = schlick_weight(dot(normal, to_eye)) * square(1.0 - roughness);
+    let f0 = clamp(reflectance - slant, min(reflectance, 0.04), 1.0);
+    return sampled_lobe(pixel, basis_around(normal), to_eye, vec2f(roughness * roughness), f0, 0.35 * roughness);
+}
