@@ -48,6 +48,42 @@ pub(super) const MATERIAL: &[Field<Material>] = &[
     ("extensions/KHR_materials_volume/attenuationDistance", |it| {
         from_mut(&mut it.attenuation_distance)
     }),
+    ("extensions/KHR_materials_clearcoat/clearcoatFactor", |it| {
+        from_mut(&mut it.clearcoat.strength)
+    }),
+    ("extensions/KHR_materials_clearcoat/clearcoatRoughnessFactor", |it| {
+        from_mut(&mut it.clearcoat.roughness)
+    }),
+    ("extensions/KHR_materials_clearcoat/clearcoatNormalTexture/scale", |it| {
+        from_mut(&mut it.clearcoat.normal_scale)
+    }),
+    ("extensions/KHR_materials_sheen/sheenColorFactor", |it| it.sheen.color.as_mut()),
+    ("extensions/KHR_materials_sheen/sheenRoughnessFactor", |it| from_mut(&mut it.sheen.roughness)),
+    ("extensions/KHR_materials_specular/specularFactor", |it| from_mut(&mut it.specular.strength)),
+    ("extensions/KHR_materials_specular/specularColorFactor", |it| it.specular.color.as_mut()),
+    ("extensions/KHR_materials_iridescence/iridescenceFactor", |it| {
+        from_mut(&mut it.iridescence.strength)
+    }),
+    ("extensions/KHR_materials_iridescence/iridescenceIor", |it| from_mut(&mut it.iridescence.ior)),
+    ("extensions/KHR_materials_iridescence/iridescenceThicknessMinimum", |it| {
+        from_mut(&mut it.iridescence.thickness[0])
+    }),
+    ("extensions/KHR_materials_iridescence/iridescenceThicknessMaximum", |it| {
+        from_mut(&mut it.iridescence.thickness[1])
+    }),
+    ("extensions/KHR_materials_anisotropy/anisotropyStrength", |it| {
+        from_mut(&mut it.anisotropy.strength)
+    }),
+    ("extensions/KHR_materials_anisotropy/anisotropyRotation", |it| {
+        from_mut(&mut it.anisotropy.rotation)
+    }),
+    ("extensions/KHR_materials_diffuse_transmission/diffuseTransmissionFactor", |it| {
+        from_mut(&mut it.diffuse_transmission.strength)
+    }),
+    ("extensions/KHR_materials_diffuse_transmission/diffuseTransmissionColorFactor", |it| {
+        it.diffuse_transmission.color.as_mut()
+    }),
+    ("extensions/KHR_materials_dispersion/dispersion", |it| from_mut(&mut it.dispersion)),
 ];
 
 /// Four numbers, a colour and a strength, as a material holds only their product.

@@ -15,6 +15,9 @@ use crate::{
 
 /// The side of the roughest level.
 const SMALLEST: u32 = 16;
+/// For the roughest level of a panorama. With fewer, each is so blurred that lamps shine round the
+/// horizon of a matte surface. The sky has no lamps, and may be painted in every frame.
+const DIFFUSE_SAMPLES: u32 = 8192;
 const SKY_SIZE: u32 = 128;
 /// What lights the sky of a scene without a directional light.
 const UNSEEN_SUN: (Vec3, f32) = (Vec3::new(0.48, 0.64, 0.6), 16.0);
@@ -148,8 +151,10 @@ fn paint(graph: &mut Graph, picture: &Picture, cube: Texture, desc: TextureDesc,
     }
     for level in 0..=last_level {
         // Each level has a quarter of the texels, and can afford more samples for its wider lobe.
-        let samples =
-            (1024 >> (last_level - level)).clamp(16, 1024 * 32 / cube.level(level).size.x);
+        let samples = match picture {
+            Picture::Panorama(_) if level == last_level => DIFFUSE_SAMPLES,
+            _ => (1024 >> (last_level - level)).clamp(16, 1024 * 32 / cube.level(level).size.x),
+        };
         let params =
             PrefilterParams { level: level as f32, last_level: last_level as f32, samples };
         let node =

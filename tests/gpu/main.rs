@@ -17,6 +17,7 @@ mod glass;
 mod host;
 mod lighting;
 mod lines;
+mod materials;
 mod output;
 mod particles;
 mod raymarch;

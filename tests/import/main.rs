@@ -10,4 +10,5 @@ mod fixture;
 #[cfg(feature = "basisu")]
 #[path = "../gpu/support/ktx2.rs"]
 mod ktx2;
+mod materials;
 mod playing;

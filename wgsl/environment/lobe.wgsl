@@ -6,9 +6,16 @@
 #import shading/ggx
 
 const LOBE_SAMPLES = 8u;
+// The share of a lobe's roughness that each sample is prefiltered for.
+const SAMPLE_BLUR = 0.35;
 
 fn is_settling() -> bool {
     return camera.still_frames > 0u && any(camera.jitter != vec2f());
+}
+
+// The first frames at rest are too few to hide the noise of samples.
+fn eased_in(steady: vec3f, sampled: vec3f) -> vec3f {
+    return mix(steady, sampled, saturate(f32(camera.still_frames) / 8.0));
 }
 
 // A lattice, shifted for each pixel and frame.
@@ -17,8 +24,8 @@ fn lobe_point(shift: vec2f, index: u32) -> vec2f {
 }
 
 // The frame's third axis is the normal, and `alphas` are along the other two. `f0` is relative to
-// Fresnel at grazing incidence. `blur` is the roughness that each sample is prefiltered for.
-fn sampled_lobe(pixel: vec2u, frame: mat3x3f, to_eye: vec3f, alphas: vec2f, f0: f32, blur: f32) -> vec3f {
+// Fresnel at grazing incidence.
+fn sampled_lobe(pixel: vec2u, frame: mat3x3f, to_eye: vec3f, alphas: vec2f, f0: f32, roughness: f32) -> vec3f {
     let eye = vec3f((to_eye * frame).xy, max(dot(to_eye, frame[2]), 1e-3));
     let stretch = vec3f(alphas, 1.0);
     let eye_root = length(eye * stretch);
@@ -30,17 +37,18 @@ fn sampled_lobe(pixel: vec2u, frame: mat3x3f, to_eye: vec3f, alphas: vec2f, f0: 
         let rise = max(light.z, 1e-7);
         let unshadowed = rise / (rise * eye_root + eye.z * length(light * stretch));
         let weight = unshadowed * mix(max(f0, 1e-3), 1.0, schlick_weight(dot(eye, halfway)));
-        sum += weight * vec4f(environment_at(frame * light, blur), 1.0);
+        sum += weight * vec4f(environment_at(frame * light, SAMPLE_BLUR * roughness), 1.0);
     }
     return sum.rgb / sum.a;
 }
 
 fn environment_lobe(pixel: vec2u, normal: vec3f, to_eye: vec3f, roughness: f32, reflectance: f32) -> vec3f {
+    let steady = environment_specular(normal, to_eye, roughness);
     if !is_settling() || roughness < 0.03 {
-        return environment_specular(normal, to_eye, roughness);
+        return steady;
     }
     // Reflectance stands in for F0, less what the slant has added to it.
     let slant = schlick_weight(dot(normal, to_eye)) * square(1.0 - roughness);
     let f0 = clamp(reflectance - slant, min(reflectance, 0.04), 1.0);
-    return sampled_lobe(pixel, basis_around(normal), to_eye, vec2f(roughness * roughness), f0, 0.35 * roughness);
+    return eased_in(steady, sampled_lobe(pixel, basis_around(normal), to_eye, vec2f(roughness * roughness), f0, roughness));
 }

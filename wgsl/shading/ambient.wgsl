@@ -12,8 +12,11 @@ fn ambient_at(pixel: vec2u, surface: Surface, lobes: Lobes) -> Ambient {
 #if OCCLUSION
     let open = environment_diffuse(surface.normal);
     let occlusion = textureLoad(screen_ambient, pixel, OCCLUSION_LAYER, 0);
-    let openness = saturate(1.0 - occlusion.x);
-    let sky = open * saturate(1.0 - occlusion.y / max(occlusion.z, 1e-4));
+    // A normal texture tilts part of the hemisphere into the surface itself.
+    let above = saturate(1.0 - 0.25 * square(distance(surface.normal, normalize_or(surface.unmapped_normal, surface.normal))));
+    let openness = saturate(1.0 - occlusion.x) * above;
+    let buried = saturate(1.0 - occlusion.x) - openness;
+    let sky = open * above * saturate(1.0 - occlusion.y / max(occlusion.z, 1e-4));
     var bounce = vec4f(0.0, 0.0, 0.0, occlusion.x);
 #if BOUNCE
     bounce = textureLoad(screen_ambient, pixel, BOUNCE_LAYER, 0) / vec4f(vec3f(exposure.factor), 1.0);
@@ -21,7 +24,7 @@ fn ambient_at(pixel: vec2u, surface: Surface, lobes: Lobes) -> Ambient {
     // Things of unknown light are taken to be like this surface, and lit like it. Light then goes
     // back and forth as a geometric series, and a white furnace stays white. A metal seldom faces
     // its own colour, so its share is grey.
-    let returned = (lobes.diffuse + luminance(lobes.gloss.reflectance) + extra_albedo(lobes)) * min(bounce.a, occlusion.x);
+    let returned = (lobes.diffuse + luminance(lobes.gloss.reflectance) + extra_albedo(lobes)) * (min(bounce.a, occlusion.x) + buried);
     let diffuse = max(sky + bounce.rgb, vec3f()) / max(1.0 - returned, vec3f(0.02));
     // A baked map holds the same occlusion again, so only what it has beyond the screen's counts.
     let baked = saturate(surface.occlusion / max(openness, 1e-3));

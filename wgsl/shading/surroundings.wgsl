@@ -25,7 +25,9 @@ fn gloss_sky(pixel: vec2u, lobes: Lobes, gloss: Gloss, is_base: bool) -> vec3f {
 #if LAYERS
     if is_base && is_settling() && has(lobes.extra.kinds, LAYER_ANISOTROPY) {
         let alphas = vec2f(lobes.extra.grain_alpha, lobes.alpha);
-        return sampled_lobe(pixel, grain_frame(lobes), lobes.to_eye, alphas, max3(lobes.f0) / max(max3(lobes.f90), 1e-4), 0.35 * gloss.roughness);
+        let f0 = max3(lobes.f0) / max(max3(lobes.f90), 1e-4);
+        let sampled = sampled_lobe(pixel, grain_frame(lobes), lobes.to_eye, alphas, f0, gloss.roughness);
+        return eased_in(environment_specular(gloss.normal, lobes.to_eye, gloss.roughness), sampled);
     }
 #endif
     return environment_lobe(pixel, gloss.normal, lobes.to_eye, gloss.roughness, max3(gloss.reflectance));
@@ -43,7 +45,8 @@ fn main_sky(pixel: vec2u, lobes: Lobes) -> vec3f {
 #if LAYERS
 // Fibres catch light from low on the eye's side.
 fn sheen_sky(pixel: vec2u, lobes: Lobes) -> vec3f {
-    var sum = 1e-6 * vec4f(environment_diffuse(normalize(lobes.normal + lobes.to_eye * (1.0 - lobes.n_dot_v))), 1.0);
+    let steady = environment_diffuse(normalize(lobes.normal + lobes.to_eye * (1.0 - lobes.n_dot_v)));
+    var sum = 1e-6 * vec4f(steady, 1.0);
     let shift = sample_point(pixel, 10u);
     for (var i = 0u; i < LOBE_SAMPLES * u32(is_settling()); i++) {
         let point = lobe_point(shift, i);
@@ -51,16 +54,16 @@ fn sheen_sky(pixel: vec2u, lobes: Lobes) -> vec3f {
         let to_light = basis_around(lobes.normal) * vec3f(sqrt(1.0 - point.x * point.x) * vec2f(cos(angle), sin(angle)), point.x);
         sum += sheen_reflectance(lobes.normal, lobes.to_eye, to_light, lobes.extra.sheen_alpha) * vec4f(environment_at(to_light, 0.35), 1.0);
     }
-    return sum.rgb / sum.a;
+    return eased_in(steady, sum.rgb / sum.a);
 }
 #endif
 
 // The share of a uniform light that `extra_light` returns.
-fn extra_albedo(lobes: Lobes) -> f32 {
+fn extra_albedo(lobes: Lobes) -> vec3f {
 #if LAYERS
-    return luminance(lobes.extra.other_gloss.reflectance + lobes.extra.sheen_albedo + lobes.extra.translucent);
+    return luminance(lobes.extra.other_gloss.reflectance) + lobes.extra.sheen_albedo + lobes.extra.translucent;
 #else
-    return 0.0;
+    return vec3f();
 #endif
 }
 
@@ -77,7 +80,8 @@ fn extra_light(pixel: vec2u, surface: Surface, lobes: Lobes, ambient: Ambient) -
         sum += extra.other_gloss.reflectance * mix(ambient.blockers, sky, gloss_openness(ambient, extra.other_gloss, lobes.to_eye));
     }
     if has(extra.kinds, LAYER_SHEEN) {
-        sum += extra.sheen_albedo * mix(ambient.blockers, sheen_sky(pixel, lobes), ambient.openness);
+        // The horizon, where it looks, is the first part of the hemisphere to be blocked.
+        sum += extra.sheen_albedo * mix(ambient.blockers, sheen_sky(pixel, lobes), ambient.openness * square(ambient.openness));
     }
     if has(extra.kinds, LAYER_TRANSLUCENCY) {
         // The far side is taken to be as open as the near one.

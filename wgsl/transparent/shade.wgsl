@@ -56,6 +56,9 @@ fn respond(pixel: vec2u, fragment: Fragment, layer: Layer, path: f32) -> Respons
         let returned = lobes.gloss.reflectance * (1.0 - surface.metallic);
         response.gloss.reflectance += response.through * absorbed * absorbed * returned * surface.base_color;
         response.through *= absorbed * (1.0 - returned) * surface.base_color;
+        // Facets steeper than the critical angle turn light back, to be tinted again before it gets out.
+        let steepness = min(square(lobes.alpha) * (square(surface.ior) - 1.0), 100.0);
+        response.through /= 1.0 + steepness * (1.0 - absorbed * surface.base_color);
     }
     let ambient = ambient_at(pixel, surface, lobes);
     response.light = extra_light(pixel, surface, lobes, ambient) + lobes.diffuse * ambient.diffuse;
