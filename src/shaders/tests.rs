@@ -53,13 +53,15 @@ fn scenes() -> [Scene; 3] {
     plain.set_fog(Fog::uniform(0.01)).unwrap();
     let node = rich.add_node(None, Transform::IDENTITY).unwrap();
     rich.add_fog_volume(node, FogVolume::new(FogShape::Box, 1.0)).unwrap();
-    let paint = rich.add_material(Material { unlit: true, ..Material::default() }).unwrap();
+    let paint = rich.add_material(Material::default()).unwrap();
     rich.add_decal(node, Decal::new(paint)).unwrap();
+    let prism = Material { dispersion: 0.3, ..Material::glass([1.0; 3], 0.0) };
+    let prism = rich.add_material(prism).unwrap();
+    rich.spawn(mesh, prism, Transform::IDENTITY).unwrap();
     rich.add_lines(node, Lines::axes(1.0)).unwrap();
     let mut wet = Scene::new();
     let pane = wet.add_mesh(Mesh::new(MeshData::plane(1.0)).unwrap());
-    let glass =
-        wet.add_material(Material { dispersion: 0.3, ..Material::glass([1.0; 3], 0.0) }).unwrap();
+    let glass = wet.add_material(Material::glass([1.0; 3], 0.0)).unwrap();
     let node = wet.spawn(pane, glass, Transform::IDENTITY).unwrap();
     wet.add_water(node, Water::new([1.0; 2])).unwrap();
     wet.set_fog(Fog::uniform(0.01)).unwrap();

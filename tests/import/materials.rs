@@ -12,9 +12,8 @@ use crate::fixture::*;
 fn imported(extensions: Value) -> Material {
     let mut gltf = Gltf::everything();
     gltf.json["materials"][0]["extensions"] = extensions;
-    let (scene, _) = gltf.show();
-    let (_, object) = scene.objects().next().unwrap();
-    scene.material(object.material).unwrap().clone()
+    let (scene, instance) = gltf.show();
+    scene.material(objects(&scene, &instance)[0].material).unwrap().clone()
 }
 
 #[test]

@@ -29,7 +29,7 @@ fn shade(pixel: vec2u) -> Shaded {
     let surface = with_decals(visible_surface(id, pixel), pixel);
     let lobes = lobes_of(surface);
     let ambient = ambient_at(pixel, surface, lobes);
-    let gloss = lobes.gloss;
+    let gloss = over_horizon(surface, lobes);
 #if REFLECTIONS
     let traced = traced_share(gloss.roughness, max3(gloss.reflectance));
 #else

@@ -20,6 +20,14 @@ fn gloss_openness(ambient: Ambient, gloss: Gloss, to_eye: vec3f) -> f32 {
     return specular_occlusion(ambient.openness, facing_cosine(gloss.normal, to_eye), square(gloss.roughness));
 }
 
+// A normal texture can turn the mirror direction into the surface, which then reflects it once more.
+fn over_horizon(surface: Surface, lobes: Lobes) -> Gloss {
+    let gloss = lobes.gloss;
+    let buried = saturate(-dot(reflect(-lobes.to_eye, gloss.normal), surface.unmapped_normal) / (0.1 + square(gloss.roughness)));
+    let albedo = saturate(lobes.diffuse + gloss.reflectance + extra_albedo(lobes));
+    return Gloss(gloss.normal, gloss.roughness, gloss.reflectance * mix(vec3f(1.0), albedo, buried));
+}
+
 // The environment as a lobe sees it, with nothing in the way.
 fn gloss_sky(pixel: vec2u, lobes: Lobes, gloss: Gloss, is_base: bool) -> vec3f {
 #if LAYERS
@@ -81,7 +89,7 @@ fn extra_light(pixel: vec2u, surface: Surface, lobes: Lobes, ambient: Ambient) -
     }
     if has(extra.kinds, LAYER_SHEEN) {
         // The horizon, where it looks, is the first part of the hemisphere to be blocked.
-        sum += extra.sheen_albedo * mix(ambient.blockers, sheen_sky(pixel, lobes), ambient.openness * square(ambient.openness));
+        sum += extra.sheen_albedo * mix(ambient.blockers, sheen_sky(pixel, lobes), square(ambient.openness));
     }
     if has(extra.kinds, LAYER_TRANSLUCENCY) {
         // The far side is taken to be as open as the near one.

@@ -13,8 +13,24 @@ struct Gaze {
     beam: Beam,
     // What to add to the beam for blue light, and to take from it for red.
     fringe: Crossing,
+    canopy: Canopy,
     // The water that the beam is in, if its depth is above 0.
     immersion: Immersion,
+}
+
+// The last glass that the beam has crossed, as something that keeps light from what is behind it.
+struct Canopy {
+    area: f32,
+    position: vec3f,
+    absorbed: vec3f,
+}
+
+// Ambient occlusion does not see glass. It is taken for a disc that faces the backdrop, and can take
+// away no more light than the environment gives.
+fn under_canopy(backdrop: Backdrop, canopy: Canopy, back: vec3f) -> vec3f {
+    let gap = min(distance(backdrop.position, canopy.position), 1e15);
+    let covered = canopy.area / max(canopy.area + PI * gap * gap, 1e-30);
+    return backdrop.light - min(backdrop.light, environment_diffuse(back) * exposure.factor) * covered * canopy.absorbed;
 }
 
 struct Immersion {

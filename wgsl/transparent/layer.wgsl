@@ -15,6 +15,8 @@ struct Layer {
     roundness: f32,
     extinction: vec3f,
     dispersion: f32,
+    // Of the largest face of the object's box, in square metres.
+    area: f32,
 }
 
 fn triangle_of_fragment(fragment: Fragment) -> Triangle {
@@ -53,6 +55,8 @@ fn mesh_layer(fragment: Fragment, ndc: vec2f) -> Layer {
     layer.roundness = roundness_of(triangle, thickness);
     layer.extinction = materials[material].extinction;
     layer.dispersion = materials[material].layers.dispersion;
+    let size = 2.0 * triangle.instance.half_size * vec3f(length(linear[0]), length(linear[1]), length(linear[2])) * (triangle.instance.scale / largest);
+    layer.area = max3(size * size.yzx);
 #endif
     return layer;
 }

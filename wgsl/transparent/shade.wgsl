@@ -56,9 +56,9 @@ fn respond(pixel: vec2u, fragment: Fragment, layer: Layer, path: f32) -> Respons
         let returned = lobes.gloss.reflectance * (1.0 - surface.metallic);
         response.gloss.reflectance += response.through * absorbed * absorbed * returned * surface.base_color;
         response.through *= absorbed * (1.0 - returned) * surface.base_color;
-        // Facets steeper than the critical angle turn light back, to be tinted again before it gets out.
+        // Facets steeper than the critical angle turn light back, and a tinted solid loses some of that.
         let steepness = min(square(lobes.alpha) * (square(surface.ior) - 1.0), 100.0);
-        response.through /= 1.0 + steepness * (1.0 - absorbed * surface.base_color);
+        response.through /= 1.0 + steepness * (1.0 - luminance(absorbed * surface.base_color));
     }
     let ambient = ambient_at(pixel, surface, lobes);
     response.light = extra_light(pixel, surface, lobes, ambient) + lobes.diffuse * ambient.diffuse;
@@ -180,6 +180,10 @@ fn add_layer(pixel: vec2u, node: u32, fragment: Fragment) {
             seen.beam.is_bent = true;
         }
     }
+    if layer.transmission > 0.0 && layer.area > 0.0 {
+        let tint = select(vec3f(1.0), surface.base_color, layer.thickness > 0.0) * surface.base_color * exp(-min(layer.extinction * path, vec3f(80.0)));
+        seen.canopy = Canopy(layer.area, seen.beam.origin, layer.coverage * (1.0 - tint));
+    }
     gaze = seen;
     let fog = fog_at(vec2f(pixel) + 0.5, select(distance_of(surface.position), 0.0, is_around));
     var response = respond(pixel, fragment, layer, path);
@@ -207,6 +211,7 @@ fn over_opaque(pixel: vec2u, opaque: vec4f) -> vec4f {
 #if REFRACTION
     if max3(gaze.refracted) > 0.0 {
         var backdrop = backdrop_through(gaze, pixel);
+        backdrop.light = under_canopy(backdrop, gaze.canopy, -gaze.beam.direction);
 #if WATER
         var seen = gaze;
         wade(&seen, backdrop.position, pixel_ndc(pixel));
