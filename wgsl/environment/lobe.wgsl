@@ -47,8 +47,8 @@ fn environment_lobe(pixel: vec2u, normal: vec3f, to_eye: vec3f, roughness: f32, 
     if !is_settling() || roughness < 0.03 {
         return steady;
     }
-    // Reflectance stands in for F0, less what the slant has added to it.
+    // Reflectance, less what the slant has added, stands in for F0. A rough dielectric reflects less.
     let slant = schlick_weight(dot(normal, to_eye)) * square(1.0 - roughness);
-    let f0 = clamp(reflectance - slant, min(reflectance, 0.04), 1.0);
+    let f0 = clamp(reflectance - slant, 0.04, 1.0);
     return eased_in(steady, sampled_lobe(pixel, basis_around(normal), to_eye, vec2f(roughness * roughness), f0, roughness));
 }
