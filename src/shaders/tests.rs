@@ -31,6 +31,9 @@ fn scenes() -> [Scene; 3] {
         for x in 0..8 {
             scene.spawn(mesh, material, Transform::at([x.into(), 0.0, 0.0])).unwrap();
         }
+        let veil = Material { alpha_mode: AlphaMode::Blend, ..Material::default() };
+        let veil = scene.add_material(veil).unwrap();
+        scene.spawn(mesh, veil, Transform::IDENTITY).unwrap();
         for light in [Light::directional(1.0), Light::point(1.0)] {
             scene.spawn_light(light, Transform::at([0.0, 3.0, 0.0])).unwrap();
         }

@@ -29,10 +29,14 @@ fn sampled_lobe(pixel: vec2u, frame: mat3x3f, to_eye: vec3f, alphas: vec2f, f0: 
     let eye = vec3f((to_eye * frame).xy, max(dot(to_eye, frame[2]), 1e-3));
     let stretch = vec3f(alphas, 1.0);
     let eye_root = length(eye * stretch);
+    // No sample need be spent under the horizon (Eto and Tokuyoshi 2023).
+    let least = square(min(alphas.x, alphas.y));
+    let reach = square(1.0 + length(eye.xy));
+    let bound = (1.0 - least) * reach / (reach + least * eye.z * eye.z);
     let shift = sample_point(pixel, 9u);
     var sum = vec4f();
     for (var i = 0u; i < LOBE_SAMPLES; i++) {
-        let halfway = sample_stretched_normal(eye, alphas, lobe_point(shift, i));
+        let halfway = sample_stretched_normal(eye, alphas, bound, lobe_point(shift, i));
         let light = reflect(-eye, halfway);
         let rise = max(light.z, 1e-7);
         let unshadowed = rise / (rise * eye_root + eye.z * length(light * stretch));

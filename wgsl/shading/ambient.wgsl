@@ -9,9 +9,12 @@
 @bind var screen_ambient: texture_2d_array<f32>;
 
 fn ambient_at(pixel: vec2u, surface: Surface, lobes: Lobes) -> Ambient {
-#if OCCLUSION
     let open = environment_diffuse(surface.normal);
+#if OCCLUSION
     let occlusion = textureLoad(screen_ambient, pixel, OCCLUSION_LAYER, 0);
+#else
+    let occlusion = vec4f();
+#endif
     // A normal texture tilts part of the hemisphere into the surface itself.
     let above = saturate(1.0 - 0.25 * square(distance(surface.normal, normalize_or(surface.unmapped_normal, surface.normal))));
     let openness = saturate(1.0 - occlusion.x) * above;
@@ -29,7 +32,4 @@ fn ambient_at(pixel: vec2u, surface: Surface, lobes: Lobes) -> Ambient {
     // A baked map holds the same occlusion again, so only what it has beyond the screen's counts.
     let baked = saturate(surface.occlusion / max(openness, 1e-3));
     return Ambient(diffuse * baked, openness * baked, baked * max(diffuse - sky, vec3f()) / max(1.0 - openness * baked, 0.02));
-#else
-    return open_ambient(surface);
-#endif
 }

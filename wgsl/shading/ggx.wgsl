@@ -26,13 +26,14 @@ fn schlick_weight(v_dot_h: f32) -> f32 {
 // A microfacet normal among those visible from `to_eye`, where +Z is the surface's normal
 // (Dupuy and Benyoub 2023).
 fn sample_visible_normal(to_eye: vec3f, alpha: f32, random: vec2f) -> vec3f {
-    return sample_stretched_normal(to_eye, vec2f(alpha), random);
+    return sample_stretched_normal(to_eye, vec2f(alpha), 1.0, random);
 }
 
-// With one alpha along X and another along Y.
-fn sample_stretched_normal(to_eye: vec3f, alpha: vec2f, random: vec2f) -> vec3f {
+// With one alpha along X and another along Y. A `bound` below 1 leaves out facets that mirror
+// the eye into the surface.
+fn sample_stretched_normal(to_eye: vec3f, alpha: vec2f, bound: f32, random: vec2f) -> vec3f {
     let stretched = normalize(vec3f(to_eye.xy * alpha, to_eye.z));
-    let z = (1.0 - random.x) * (1.0 + stretched.z) - stretched.z;
+    let z = (1.0 - random.x) * (1.0 + bound * stretched.z) - bound * stretched.z;
     let angle = 2.0 * PI * random.y;
     let halfway = vec3f(sqrt(saturate(1.0 - z * z)) * vec2f(cos(angle), sin(angle)), z) + stretched;
     return normalize(vec3f(halfway.xy * alpha, max(halfway.z, 1e-6)));

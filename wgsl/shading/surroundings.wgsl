@@ -89,7 +89,7 @@ fn extra_light(pixel: vec2u, surface: Surface, lobes: Lobes, ambient: Ambient) -
     }
     if has(extra.kinds, LAYER_SHEEN) {
         // The horizon, where it looks, is the first part of the hemisphere to be blocked.
-        sum += extra.sheen_albedo * mix(ambient.blockers, sheen_sky(pixel, lobes), square(ambient.openness));
+        sum += extra.sheen_albedo * mix(ambient.blockers, sheen_sky(pixel, lobes), ambient.openness * square(ambient.openness));
     }
     if has(extra.kinds, LAYER_TRANSLUCENCY) {
         // The far side is taken to be as open as the near one.

@@ -182,7 +182,7 @@ fn add_layer(pixel: vec2u, node: u32, fragment: Fragment) {
     }
     if layer.transmission > 0.0 && layer.area > 0.0 {
         let tint = select(vec3f(1.0), surface.base_color, layer.thickness > 0.0) * surface.base_color * exp(-min(layer.extinction * path, vec3f(80.0)));
-        seen.canopy = Canopy(layer.area, seen.beam.origin, layer.coverage * (1.0 - tint));
+        seen.canopy = Canopy(layer.area, 0.5 * (surface.position + seen.beam.origin), layer.coverage * (1.0 - tint));
     }
     gaze = seen;
     let fog = fog_at(vec2f(pixel) + 0.5, select(distance_of(surface.position), 0.0, is_around));
