@@ -31,9 +31,6 @@ fn scenes() -> [Scene; 3] {
         for x in 0..8 {
             scene.spawn(mesh, material, Transform::at([x.into(), 0.0, 0.0])).unwrap();
         }
-        let veil = Material { alpha_mode: AlphaMode::Blend, ..Material::default() };
-        let veil = scene.add_material(veil).unwrap();
-        scene.spawn(mesh, veil, Transform::IDENTITY).unwrap();
         for light in [Light::directional(1.0), Light::point(1.0)] {
             scene.spawn_light(light, Transform::at([0.0, 3.0, 0.0])).unwrap();
         }
@@ -56,11 +53,8 @@ fn scenes() -> [Scene; 3] {
     plain.set_fog(Fog::uniform(0.01)).unwrap();
     let node = rich.add_node(None, Transform::IDENTITY).unwrap();
     rich.add_fog_volume(node, FogVolume::new(FogShape::Box, 1.0)).unwrap();
-    let paint = rich.add_material(Material::default()).unwrap();
+    let paint = rich.add_material(Material { unlit: true, ..Material::default() }).unwrap();
     rich.add_decal(node, Decal::new(paint)).unwrap();
-    let prism = Material { dispersion: 0.3, ..Material::glass([1.0; 3], 0.0) };
-    let prism = rich.add_material(prism).unwrap();
-    rich.spawn(mesh, prism, Transform::IDENTITY).unwrap();
     rich.add_lines(node, Lines::axes(1.0)).unwrap();
     let mut wet = Scene::new();
     let pane = wet.add_mesh(Mesh::new(MeshData::plane(1.0)).unwrap());

@@ -44,7 +44,7 @@ fn follow(launch: Launch) -> Sample {
 #if LAYERS
             lobes.extra.coat_alpha = max(lobes.extra.coat_alpha, square(roughness));
 #endif
-            let gloss = lobes.gloss;
+            let gloss = over_horizon(surface, lobes);
             let ambient = open_ambient(surface);
             let origin = lifted(surface.position, surface.face_normal);
             light = extra_light(launch.pixel, surface, lobes, ambient) + traced_direct_light(surface, lobes, importance * exposure.factor);

@@ -112,15 +112,19 @@ fn dispersed(gaze: Gaze, layer: Layer, green: Crossing) -> Crossing {
     return Crossing(gaze.fringe.direction + blue.direction - green.direction, gaze.fringe.path + blue.path - green.path);
 }
 
-#if REFRACTION
 fn backdrop_through(gaze: Gaze, pixel: vec2u) -> Backdrop {
+    // A part of a grazing beam would leave water by its surface, and meet the sky undimmed.
+    var green = gaze.beam;
+    if gaze.immersion.depth == 0.0 {
+        green = narrowed(green, pixel);
+    }
 #if LAYERS
     // Green comes first, and stands for all three unless they have parted.
     let have_parted = any(gaze.fringe.direction != vec3f()) || any(gaze.fringe.path != vec3f());
     var backdrop = Backdrop();
     for (var i = 0u; i < select(1u, 3u, have_parted); i++) {
         let channel = (i + 1u) % 3u;
-        var beam = gaze.beam;
+        var beam = green;
         beam.origin += (f32(channel) - 1.0) * gaze.fringe.path;
         beam.direction = normalize(beam.direction + (f32(channel) - 1.0) * gaze.fringe.direction);
         let found = backdrop_of(beam, pixel);
@@ -131,10 +135,9 @@ fn backdrop_through(gaze: Gaze, pixel: vec2u) -> Backdrop {
     }
     return backdrop;
 #else
-    return backdrop_of(gaze.beam, pixel);
+    return backdrop_of(green, pixel);
 #endif
 }
-#endif
 
 // Only the waves turn the beam. The level surface would too, towards what the picture does not hold.
 fn turned_by_waves(direction: vec3f, surface: Surface) -> vec3f {

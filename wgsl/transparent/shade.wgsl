@@ -48,7 +48,7 @@ fn lobes_within(water: u32) -> Lobes {
 fn respond(pixel: vec2u, fragment: Fragment, layer: Layer, path: f32) -> Response {
     var surface = layer.surface;
     var lobes = lobes_of(surface);
-    var response = Response(vec3f(), lobes.gloss, main_sky(pixel, lobes), lobes.diffuse * layer.transmission, vec3f());
+    var response = Response(vec3f(), over_horizon(surface, lobes), main_sky(pixel, lobes), lobes.diffuse * layer.transmission, vec3f());
     lobes.diffuse -= response.through;
     if layer.thickness > 0.0 {
         // The far side reflects as much again, and light is tinted once more where it leaves.
