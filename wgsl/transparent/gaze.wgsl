@@ -113,21 +113,17 @@ fn dispersed(gaze: Gaze, layer: Layer, green: Crossing) -> Crossing {
 }
 
 fn backdrop_through(gaze: Gaze, pixel: vec2u) -> Backdrop {
-    // A part of a grazing beam would leave water by its surface, and meet the sky undimmed.
-    var green = gaze.beam;
-    if gaze.immersion.depth == 0.0 {
-        green = narrowed(green, pixel);
-    }
+    let is_in_water = gaze.immersion.depth != 0.0;
 #if LAYERS
     // Green comes first, and stands for all three unless they have parted.
     let have_parted = any(gaze.fringe.direction != vec3f()) || any(gaze.fringe.path != vec3f());
     var backdrop = Backdrop();
     for (var i = 0u; i < select(1u, 3u, have_parted); i++) {
         let channel = (i + 1u) % 3u;
-        var beam = green;
+        var beam = gaze.beam;
         beam.origin += (f32(channel) - 1.0) * gaze.fringe.path;
         beam.direction = normalize(beam.direction + (f32(channel) - 1.0) * gaze.fringe.direction);
-        let found = backdrop_of(beam, pixel);
+        let found = backdrop_of(beam, pixel, is_in_water);
         if i == 0u {
             backdrop = found;
         }
@@ -135,7 +131,7 @@ fn backdrop_through(gaze: Gaze, pixel: vec2u) -> Backdrop {
     }
     return backdrop;
 #else
-    return backdrop_of(green, pixel);
+    return backdrop_of(gaze.beam, pixel, is_in_water);
 #endif
 }
 
