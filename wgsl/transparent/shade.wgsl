@@ -62,7 +62,9 @@ fn respond(pixel: vec2u, fragment: Fragment, layer: Layer, path: f32) -> Respons
     }
     let ambient = ambient_at(pixel, surface, lobes);
     response.light = extra_light(pixel, surface, lobes, ambient) + lobes.diffuse * ambient.diffuse;
-    response.gloss.reflectance *= gloss_openness(ambient, lobes.gloss, lobes.to_eye);
+    let openness = gloss_openness(ambient, lobes.gloss, lobes.to_eye);
+    response.light += response.gloss.reflectance * (1.0 - openness) * ambient.blockers;
+    response.gloss.reflectance *= openness;
 
     // Lights shine on the near side, and through rough glass or into water. The loop keeps the
     // shader at one copy of the lighting code.
