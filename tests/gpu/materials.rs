@@ -370,3 +370,20 @@ fn dispersion_shifts_each_channel_by_its_own_index() {
         assert_below("error in metres", 0.015, errors);
     });
 }
+
+#[test]
+fn a_sun_in_the_tail_of_a_still_lobe_leaves_no_specks() {
+    let sun = vec3(0.6, 0.0, 0.8);
+    let sky = panorama(|direction| Vec3::splat(if direction.dot(sun) > 0.998 { 2e4 } else { 1.0 }));
+    studio([16, 16], |studio| {
+        studio.settings.taa = true;
+        let mut world = World::under(sky);
+        world.add_for_drawing(card(4.0), Material::metal(Vec3::ONE, 0.3), Transform::IDENTITY);
+        studio.renderer().cut();
+        (0..48).for_each(|_| _ = studio.submit(&world.scene, &front_view(1.0)));
+        // Every pixel looks the same way.
+        let picture = studio.draw(&world.scene, &front_view(1.0));
+        let mean = picture.pixels().map(|(_, color)| color.x).sum::<f32>() / 256.0;
+        assert_below("speck", 0.4, picture.pixels().map(|(_, color)| color.x / mean - 1.0));
+    });
+}

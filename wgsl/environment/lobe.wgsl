@@ -18,14 +18,22 @@ fn eased_in(steady: vec3f, sampled: vec3f) -> vec3f {
     return mix(steady, sampled, saturate(f32(camera.still_frames) / 8.0));
 }
 
+// Below this roughness a lookup has part of the unfiltered picture, whose sun would be a firefly.
+fn least_blur() -> f32 {
+    return roughness_from_level(1.0, max(environment.last_level, 1.0));
+}
+
 // A lattice, shifted for each pixel and frame.
 fn lobe_point(shift: vec2f, index: u32) -> vec2f {
     return fract(shift + vec2f(1.0, 3.0) * f32(index) / f32(LOBE_SAMPLES));
 }
 
-// The frame's third axis is the normal, and `alphas` are along the other two. `f0` is relative to
+// The frame's third axis is the normal, and `whole` has the alphas along the other two. `f0` is relative to
 // Fresnel at grazing incidence.
-fn sampled_lobe(pixel: vec2u, frame: mat3x3f, to_eye: vec3f, alphas: vec2f, f0: f32, roughness: f32) -> vec3f {
+fn sampled_lobe(pixel: vec2u, frame: mat3x3f, to_eye: vec3f, whole: vec2f, f0: f32, roughness: f32) -> vec3f {
+    let blur = max(SAMPLE_BLUR * roughness, min(roughness, least_blur()));
+    // The blur makes up a part of the lobe's width.
+    let alphas = sqrt(max(whole * whole - square(blur * blur), vec2f(1e-8)));
     let eye = vec3f((to_eye * frame).xy, max(dot(to_eye, frame[2]), 1e-3));
     let stretch = vec3f(alphas, 1.0);
     let eye_root = length(eye * stretch);
@@ -41,14 +49,16 @@ fn sampled_lobe(pixel: vec2u, frame: mat3x3f, to_eye: vec3f, alphas: vec2f, f0: 
         let rise = max(light.z, 1e-7);
         let unshadowed = rise / (rise * eye_root + eye.z * length(light * stretch));
         let weight = unshadowed * mix(max(f0, 1e-3), 1.0, schlick_weight(dot(eye, halfway)));
-        sum += weight * vec4f(environment_at(frame * light, SAMPLE_BLUR * roughness), 1.0);
+        // Samples are sparse in the lobe's tail, so each stands for more there (Křivánek and Colbert 2008).
+        let sparseness = length(halfway / stretch);
+        sum += weight * vec4f(environment_at(frame * light, min(blur * sparseness, max(blur, 0.7))), 1.0);
     }
     return sum.rgb / sum.a;
 }
 
 fn environment_lobe(pixel: vec2u, normal: vec3f, to_eye: vec3f, roughness: f32, reflectance: f32) -> vec3f {
     let steady = environment_specular(normal, to_eye, roughness);
-    if !is_settling() || roughness < 0.03 {
+    if !is_settling() || roughness <= least_blur() {
         return steady;
     }
     // Reflectance, less what the slant has added, stands in for F0. A rough dielectric reflects less.

@@ -22,8 +22,7 @@ fn cube_texel(texel: vec3u) -> vec3f {
         let to_light = reflect(vec3f(0.0, 0.0, -1.0), halfway);
         if to_light.z > 0.0 {
             let sample_angle = 4.0 / (f32(params.samples) * ggx_distribution(halfway.z, alpha));
-            // The widest lobe has samples enough to do without the half level that hides their pattern.
-            let level = 0.5 * log2(sample_angle / texel_angle) + select(0.5, 0.0, params.samples > 1024u);
+            let level = 0.5 * log2(sample_angle / texel_angle) + 0.5;
             sum += vec4f(textureSampleLevel(source, linear_sampler, around * to_light, level).rgb, 1.0) * to_light.z;
         }
     }
