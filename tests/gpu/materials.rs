@@ -384,6 +384,6 @@ fn a_sun_in_the_tail_of_a_still_lobe_leaves_no_specks() {
         // Every pixel looks the same way.
         let picture = studio.draw(&world.scene, &front_view(1.0));
         let mean = picture.pixels().map(|(_, color)| color.x).sum::<f32>() / 256.0;
-        assert_below("speck", 0.4, picture.pixels().map(|(_, color)| color.x / mean - 1.0));
+        assert_below("speck", 0.3, picture.pixels().map(|(_, color)| color.x / mean - 1.0));
     });
 }

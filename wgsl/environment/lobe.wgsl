@@ -51,7 +51,7 @@ fn sampled_lobe(pixel: vec2u, frame: mat3x3f, to_eye: vec3f, whole: vec2f, f0: f
         let weight = unshadowed * mix(max(f0, 1e-3), 1.0, schlick_weight(dot(eye, halfway)));
         // Samples are sparse in the lobe's tail, so each stands for more there (Křivánek and Colbert 2008).
         let sparseness = length(halfway / stretch);
-        sum += weight * vec4f(environment_at(frame * light, min(blur * sparseness, max(blur, 0.7))), 1.0);
+        sum += weight * vec4f(environment_at(frame * light, clamp(SAMPLE_BLUR * roughness * sparseness, blur, 0.7)), 1.0);
     }
     return sum.rgb / sum.a;
 }

@@ -34,7 +34,7 @@ fn gloss_sky(pixel: vec2u, lobes: Lobes, gloss: Gloss, is_base: bool) -> vec3f {
     if is_base && is_settling() && has(lobes.extra.kinds, LAYER_ANISOTROPY) {
         let alphas = vec2f(lobes.extra.grain_alpha, lobes.alpha);
         let f0 = max3(lobes.f0) / max(max3(lobes.f90), 1e-4);
-        let sampled = sampled_lobe(pixel, grain_frame(lobes), lobes.to_eye, alphas, f0, gloss.roughness);
+        let sampled = sampled_lobe(pixel, grain_frame(lobes), lobes.to_eye, alphas, f0, max(sqrt(lobes.alpha), 0.5 * gloss.roughness));
         return eased_in(environment_specular(gloss.normal, lobes.to_eye, gloss.roughness), sampled);
     }
 #endif
