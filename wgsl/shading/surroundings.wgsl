@@ -60,7 +60,7 @@ fn sheen_sky(pixel: vec2u, lobes: Lobes) -> vec3f {
         let point = lobe_point(shift, i);
         let angle = 2.0 * PI * point.y;
         let to_light = basis_around(lobes.normal) * vec3f(sqrt(1.0 - point.x * point.x) * vec2f(cos(angle), sin(angle)), point.x);
-        sum += sheen_reflectance(lobes.normal, lobes.to_eye, to_light, lobes.extra.sheen_alpha) * vec4f(environment_at(to_light, 0.5), 1.0);
+        sum += sheen_reflectance(lobes.normal, lobes.to_eye, to_light, lobes.extra.sheen_alpha) * vec4f(environment_at(to_light, SAMPLE_BLUR), 1.0);
     }
     return eased_in(steady, sum.rgb / sum.a);
 }
