@@ -18,7 +18,7 @@ use specula::{
     Camera, Light, Scene, Transform,
     glam::DVec3,
     headless::{DeviceLimits, Gpu, Headless},
-    import::{ImportError, Model},
+    import::Model,
     settings::{Background, Exposure, Reflections},
     wgpu::TextureFormat,
 };
@@ -39,9 +39,6 @@ struct Arguments {
     /// The name of a file that rightly shows nothing.
     #[arg(long)]
     empty: Vec<PathBuf>,
-    /// An extension that files may be refused for.
-    #[arg(long)]
-    unsupported: Vec<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -101,13 +98,10 @@ fn find_cases(folder: &Path, cases: &mut BTreeMap<PathBuf, Case>) -> Result<()> 
 }
 
 fn check(path: &Path, case: Case, headless: &mut Headless, arguments: &Arguments) -> Result<()> {
-    let is_excused = |error: &ImportError| {
-        arguments.unsupported.iter().any(|name| error.to_string().contains(name))
-    };
     let model = match (Model::load(path), case.loadable) {
         (Ok(_), Some(false)) => bail!("it should have been refused"),
         (Ok(model), _) => model,
-        (Err(error), Some(true)) if !is_excused(&error) => return Err(error.into()),
+        (Err(error), Some(true)) => return Err(error.into()),
         (Err(error), _) => {
             println!("refused {error}");
             return Ok(());
