@@ -113,7 +113,8 @@ fn glint_towards(block: vec2u, normal: vec3f, direction: vec3f) -> vec4f {
 fn blocked_sectors(origin: Origin, walk: Walk, fan: Fan, jitter: f32) -> u32 {
     let room = select(origin.pixel, camera.view.size - origin.pixel, walk.direction > vec2f()) / max(abs(walk.direction), vec2f(1e-6));
     let to_edge = min(room.x, room.y);
-    let reach = min(to_edge, 2.0 * params.radius / pixel_size_at(-origin.position.z));
+    let pixel_size = pixel_size_at(-origin.position.z);
+    let reach = min(to_edge, 2.0 * params.radius / pixel_size);
     let growth = pow(max(reach / FIRST_STEP, 1.0), 1.0 / f32(STEPS - 1u));
     // Varying the radius fades occlusion out, where a fixed one would draw a line.
     let radius = params.radius * (0.75 + 0.5 * fan.dither);
@@ -133,7 +134,8 @@ fn blocked_sectors(origin: Origin, walk: Walk, fan: Fan, jitter: f32) -> u32 {
         }
         let offset = surfel.position - origin.position;
         let gap = length(offset);
-        if dot(offset, origin.face_normal) <= LEAST_RISE * gap || gap > radius {
+        // At the screen's edge a walk meets its own surfel, a rounding error away in any direction.
+        if dot(offset, origin.face_normal) <= LEAST_RISE * max(gap, pixel_size) || gap > radius {
             continue;
         }
         let faces_origin = faces(surfel, origin);
