@@ -51,6 +51,7 @@ pub(crate) struct Capabilities {
     /// The fastest ways to draw, if `compute_raster`.
     pub for_camera: Rasterizer,
     pub for_shadows: Rasterizer,
+    pub is_cpu: bool,
     /// The best first.
     pub tracers: Vec<Tracer>,
     pub max_traced_instances: u32,
@@ -85,7 +86,17 @@ impl Capabilities {
             DeviceType::Cpu => (Rasterizer::Split(48.0), Rasterizer::Hardware),
             _ => return usual,
         };
-        Self { for_camera, for_shadows, ..usual }
+        Self { for_camera, for_shadows, is_cpu: adapter.device_type == DeviceType::Cpu, ..usual }
+    }
+
+    /// On a CPU, fixed function pays more for a triangle, and compute more for a texel.
+    pub fn shadow_rasterizer(&self, clusters_in_scene: u64) -> Rasterizer {
+        const DENSE: u64 = 40_000;
+        if self.is_cpu && clusters_in_scene > DENSE {
+            Rasterizer::Compute
+        } else {
+            self.for_shadows
+        }
     }
 
     pub fn new(features: Features, limits: &wgpu::Limits) -> Self {
@@ -94,6 +105,7 @@ impl Capabilities {
                 && limits.max_storage_buffers_per_shader_stage >= COMPUTE_RASTER_BUFFERS,
             for_camera: Rasterizer::Split(64.0),
             for_shadows: Rasterizer::Split(64.0),
+            is_cpu: false,
             max_anisotropy: 16,
             max_buffer_size: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size)
                 & !15,

@@ -78,7 +78,7 @@ impl Shadows {
         let settings = &context.settings.shadows;
         let route = Rasterizer::choose(
             context.settings.raster,
-            context.capabilities.for_shadows,
+            context.capabilities.shadow_rasterizer(context.scene.workload.clusters.iter().sum()),
             context.capabilities,
         );
         let casters = (0..).zip(lights.suns()).filter(|(_, sun)| sun.light.casts_shadows);
