@@ -51,7 +51,7 @@ pub(crate) struct Capabilities {
     /// The fastest ways to draw, if `compute_raster`.
     pub for_camera: Rasterizer,
     pub for_shadows: Rasterizer,
-    pub is_cpu: bool,
+    pub for_dense_shadows: Rasterizer,
     /// The best first.
     pub tracers: Vec<Tracer>,
     pub max_traced_instances: u32,
@@ -78,25 +78,21 @@ impl Capabilities {
         if adapter.name.contains("llvmpipe") {
             usual.max_anisotropy = 1;
         }
-        let (for_camera, for_shadows) = match adapter.device_type {
+        let (for_camera, for_shadows, for_dense_shadows) = match adapter.device_type {
             _ if compute_chips.iter().any(|chip| adapter.name.contains(chip)) => {
-                (Rasterizer::Compute, Rasterizer::Compute)
+                (Rasterizer::Compute, Rasterizer::Compute, Rasterizer::Compute)
             }
-            // Merging two shadow maps costs a CPU more than the split saves.
-            DeviceType::Cpu => (Rasterizer::Split(48.0), Rasterizer::Hardware),
+            // Merging two shadow maps costs a CPU more than the split saves. There, fixed function
+            // pays more for a triangle, and compute more for a texel.
+            DeviceType::Cpu => (Rasterizer::Split(48.0), Rasterizer::Hardware, Rasterizer::Compute),
             _ => return usual,
         };
-        Self { for_camera, for_shadows, is_cpu: adapter.device_type == DeviceType::Cpu, ..usual }
+        Self { for_camera, for_shadows, for_dense_shadows, ..usual }
     }
 
-    /// On a CPU, fixed function pays more for a triangle, and compute more for a texel.
     pub fn shadow_rasterizer(&self, clusters_in_scene: u64) -> Rasterizer {
         const DENSE: u64 = 40_000;
-        if self.is_cpu && clusters_in_scene > DENSE {
-            Rasterizer::Compute
-        } else {
-            self.for_shadows
-        }
+        if clusters_in_scene > DENSE { self.for_dense_shadows } else { self.for_shadows }
     }
 
     pub fn new(features: Features, limits: &wgpu::Limits) -> Self {
@@ -105,7 +101,7 @@ impl Capabilities {
                 && limits.max_storage_buffers_per_shader_stage >= COMPUTE_RASTER_BUFFERS,
             for_camera: Rasterizer::Split(64.0),
             for_shadows: Rasterizer::Split(64.0),
-            is_cpu: false,
+            for_dense_shadows: Rasterizer::Split(64.0),
             max_anisotropy: 16,
             max_buffer_size: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size)
                 & !15,

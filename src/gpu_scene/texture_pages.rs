@@ -118,8 +118,10 @@ impl TexturePages {
     ) -> Result<([Texture; PAGES], bool)> {
         let changed: Vec<_> =
             scene.textures.changes(&mut self.cursor).map(|(index, _)| index).collect();
-        changed.iter().for_each(|&index| self.evict(index));
-        changed.iter().for_each(|index| _ = self.blocky.remove(index));
+        for &index in &changed {
+            self.evict(index);
+            self.blocky.remove(&index);
+        }
         let mut arrivals = Vec::new();
         if !changed.is_empty() {
             arrivals = self.arrange(scene, limits)?;
