@@ -6,6 +6,7 @@
 
 mod color;
 mod continuity;
+pub mod controls;
 mod custom_pass;
 pub mod demo;
 mod error;
@@ -26,6 +27,8 @@ mod scene;
 pub mod settings;
 mod shader_types;
 mod shaders;
+#[cfg(feature = "import")]
+pub mod showcase;
 
 pub use custom_pass::{CustomPass, CustomPassId, PassCamera, PassFrame, PassPoint};
 pub use error::{Error, Result};

@@ -5,11 +5,12 @@ use std::{path::Path, thread};
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use specula::{
-    Camera, Environment, Fog, Light, Medium, Projection, Scene, Transform,
+    Camera, Environment, Fog, Medium, Projection, Scene,
     demo::Demo,
     glam::{DVec3, Vec3},
     headless::{DeviceLimits, Gpu, Headless},
     import::{self, Loader, ModelInstance},
+    showcase::{self, Content},
     wgpu::TextureFormat,
 };
 
@@ -24,12 +25,6 @@ pub struct Stage {
     pub gpu: Gpu,
     pub headless: Headless,
     pub content: Content,
-}
-
-pub enum Content {
-    Demo(Demo),
-    /// With the one animation to play, if not all.
-    Model(ModelInstance, Option<String>),
 }
 
 impl Stage {
@@ -52,46 +47,6 @@ impl Stage {
         let mut headless = Headless::new(&gpu, options.size, format)?;
         headless.renderer.settings = settings;
         Ok(Self { scene, camera, gpu, headless, content })
-    }
-}
-
-impl Content {
-    /// Animations loop. Where several move the same thing, the file's first wins.
-    pub fn pose(&self, scene: &mut Scene, seconds: f32) -> Result<()> {
-        ensure!(seconds.is_finite() && seconds >= 0.0, "the time must be zero or more");
-        let (model, chosen) = match self {
-            Self::Demo(demo) => return Ok(demo.animate(scene, seconds)?),
-            Self::Model(model, chosen) => (model, chosen.as_deref()),
-        };
-        let playing =
-            model.animations().iter().filter(|it| chosen.is_none_or(|name| it.name() == name));
-        for animation in playing.rev() {
-            let looped = seconds > animation.duration() && animation.duration() > 0.0;
-            animation
-                .apply(scene, if looped { seconds % animation.duration() } else { seconds })?;
-        }
-        Ok(())
-    }
-
-    pub fn animation_names(&self) -> Vec<&str> {
-        match self {
-            Self::Demo(_) => Vec::new(),
-            Self::Model(model, _) => model.animations().iter().map(|it| it.name()).collect(),
-        }
-    }
-
-    pub fn variants(&self) -> &[String] {
-        match self {
-            Self::Demo(_) => &[],
-            Self::Model(model, _) => model.variants(),
-        }
-    }
-
-    pub fn cameras(&self, scene: &Scene) -> Vec<Camera> {
-        match self {
-            Self::Demo(demo) => vec![demo.camera()],
-            Self::Model(model, _) => model.cameras(scene),
-        }
     }
 }
 
@@ -126,16 +81,7 @@ fn load(options: &Options) -> Result<(Scene, Content)> {
             Some(Ok(luminance)) => Environment::uniform(luminance.as_vec3()),
             _ => import::load_panorama(env)?.into(),
         })?,
-        // The built-in sky needs a sun to cast shadows.
-        None if scene.lights().next().is_none() => {
-            let from_the_left = Transform::at([-0.5, 0.75, 0.6]).looking_at(DVec3::ZERO);
-            scene.spawn_light(
-                Light { color: [1.0, 0.96, 0.9].into(), ..Light::directional(3.0) },
-                from_the_left,
-            )?;
-            scene.set_environment(Environment { intensity: 1.8, ..Environment::default() })?;
-        }
-        None => {}
+        None => _ = showcase::light_if_unlit(&mut scene)?,
     }
     Ok((scene, content))
 }
@@ -165,8 +111,7 @@ fn load_model(path: &Path, options: &Options, scene: &mut Scene) -> Result<Model
 fn choose_camera(options: &Options, scene: &Scene, content: &Content) -> Result<Camera> {
     let fov = options.fov.map(f32::to_radians);
     let aspect = options.size.x as f32 / options.size.y.max(1) as f32;
-    let framing = || Camera::framing(scene.bounds(), fov.unwrap_or(45f32.to_radians()), aspect);
-    let mut camera = content.cameras(scene).first().copied().unwrap_or_else(framing);
+    let mut camera = content.opening_camera(scene, fov, aspect);
     if options.eye.is_some() || options.target.is_some() {
         let eye = options.eye.unwrap_or(camera.position);
         let center = || Some(scene.bounds().center()).filter(|center| center.is_finite());
