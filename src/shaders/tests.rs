@@ -276,3 +276,18 @@ fn web_shaders_need_no_optional_feature_and_keep_to_default_limits() {
         }
     }
 }
+
+#[test]
+#[ignore = "web/test/shaders.test.js runs it, and has a browser compile what it writes"]
+fn write_the_shaders_that_a_browser_can_meet() {
+    let limits = Limits { max_storage_buffers_per_shader_stage: 31, ..Limits::defaults() };
+    let generous = Capabilities::new(Features::all_webgpu_mask(), &limits);
+    let cramped = Capabilities { max_buffer_size: 1024, ..web() };
+    let nodes: Vec<_> = [web(), cramped, generous].iter().flat_map(nodes).collect();
+    let shaders = variants(&nodes).into_iter().map(|variant| {
+        let name = format!("{} {:?}", variant.module, variant.flags);
+        serde_json::json!({ "name": name, "code": link(variant).source })
+    });
+    let path = std::env::var("SPECULA_SHADER_LIST").expect("it names the file to write");
+    std::fs::write(path, serde_json::Value::from_iter(shaders).to_string()).unwrap();
+}
