@@ -9,7 +9,8 @@ use super::{
 pub(super) fn parse(file: &[u8]) -> Result<(Document, Option<&[u8]>)> {
     let (json, binary) = if file.starts_with(b"glTF") { split_glb(file)? } else { (file, None) };
     let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
-    let document: Document = serde_json::from_slice(json).map_err(|error| explain(json, error))?;
+    let mut document: Document =
+        serde_json::from_slice(json).map_err(|error| explain(json, error))?;
 
     let asset = document.asset.as_ref().ok_or("it is not a glTF file: it has no \"asset\"")?;
     let version = &asset.version;
@@ -18,6 +19,11 @@ pub(super) fn parse(file: &[u8]) -> Result<(Document, Option<&[u8]>)> {
     ensure!(needed == "2.0", "asset: it needs glTF {needed}, and only 2.0 is supported");
     let unknown = unsupported(&document.extensions_required).collect::<Vec<_>>().join(", ");
     ensure!(unknown.is_empty(), "extensionsRequired: there is no support for {unknown}");
+    for texture in &mut document.textures.0 {
+        let basisu = texture.extensions.basisu.source.filter(|_| cfg!(feature = "basisu"));
+        let webp = texture.extensions.webp.source.filter(|_| cfg!(feature = "webp"));
+        texture.source = basisu.or(webp).or(texture.source);
+    }
     Ok((document, binary))
 }
 

@@ -19,12 +19,18 @@ const MAX_PANORAMA_SIDE: u32 = 32768;
 /// Reads an equirectangular picture: Radiance `.hdr`, or OpenEXR where the `image` crate's `exr`
 /// feature is on. A PNG or JPEG is taken as sRGB.
 pub fn load_panorama(path: impl AsRef<Path>) -> std::result::Result<Panorama, ImportError> {
-    read_panorama(path.as_ref()).map_err(|fault| fault.in_file(path.as_ref().display()))
+    let (path, budget) = (path.as_ref(), Budget::new(Budget::DEFAULT_LIMIT));
+    let panorama = read_file(path, &budget).and_then(|file| read_panorama(&file, &budget));
+    panorama.map_err(|fault| fault.in_file(path.display()))
 }
 
-fn read_panorama(path: &Path) -> Result<Panorama> {
-    let budget = Budget::new(Budget::DEFAULT_LIMIT);
-    let picture = decode(&read_file(path, &budget)?, MAX_PANORAMA_SIDE, 12, &budget)?;
+/// As [`load_panorama`], from memory. `name` appears in errors.
+pub fn load_panorama_bytes(name: &str, bytes: &[u8]) -> std::result::Result<Panorama, ImportError> {
+    read_panorama(bytes, &Budget::new(Budget::DEFAULT_LIMIT)).map_err(|fault| fault.in_file(name))
+}
+
+fn read_panorama(file: &[u8], budget: &Budget) -> Result<Panorama> {
+    let picture = decode(file, MAX_PANORAMA_SIDE, 12, budget)?;
     let linear = matches!(picture, DynamicImage::ImageRgb32F(_) | DynamicImage::ImageRgba32F(_));
     let mut picture = picture.into_rgb32f();
     if !linear {
@@ -38,7 +44,7 @@ pub(super) fn textures(source: &Source, image: Int, spaces: &[ColorSpace]) -> Re
     source.document.images.read(image, |image| {
         let bytes = match (&image.uri, image.buffer_view) {
             (_, Some(view)) => Cow::from(source.view(view)?.0),
-            (Some(uri), None) => source.folders.fetch(uri, &source.budget)?.into(),
+            (Some(uri), None) => source.origin.fetch(uri, &source.budget)?.into(),
             (None, None) => return Err("it has neither a URI nor a buffer view".into()),
         };
         // Four bytes and a third more for mipmaps, rounded up.

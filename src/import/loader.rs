@@ -1,6 +1,8 @@
 //! The options for loading a file, and the steps of doing so.
 
 use std::{
+    collections::BTreeSet,
+    io,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, PoisonError},
 };
@@ -11,13 +13,14 @@ use super::{
     ImportError, Model,
     assets::Plan,
     clip::{Clip, Subjects},
+    container,
     error::Result,
     instance::Names,
     nodes::{read_cameras, read_nodes, read_skins},
     schema::Int,
-    source::{Budget, Source},
+    source::{Budget, Source, is_replaced},
     tree::Tree,
-    uri::{Folders, read_file},
+    uri::{Folders, Origin, read_file, resolve},
 };
 
 /// Loads glTF files with options. [`Model::load`] uses the defaults.
@@ -52,7 +55,7 @@ impl<'a> Loader<'a> {
     }
 
     /// Refuses a file once its bytes and all that is decoded from them would pass this many. The
-    /// default is 16 GiB.
+    /// default is 16 GiB, or 2 GiB on the web and other 32-bit targets.
     pub fn max_bytes(self, max_bytes: u64) -> Self {
         Self { max_bytes, ..self }
     }
@@ -71,8 +74,8 @@ impl<'a> Loader<'a> {
     /// Loads a `.gltf` or `.glb` file, on all cores.
     pub fn load(&self, path: impl AsRef<Path>) -> std::result::Result<Model, ImportError> {
         let (path, budget) = (path.as_ref(), Budget::new(self.max_bytes));
-        let model =
-            read_file(path, &budget).and_then(|file| self.read(&file, path.parent(), budget));
+        let model = read_file(path, &budget)
+            .and_then(|file| self.read(&file, self.disk(path.parent())?, budget));
         model.map_err(|fault| fault.in_file(path.display()))
     }
 
@@ -83,14 +86,34 @@ impl<'a> Loader<'a> {
         name: &str,
         bytes: impl AsRef<[u8]>,
     ) -> std::result::Result<Model, ImportError> {
-        let model = self.read(bytes.as_ref(), None, Budget::new(self.max_bytes));
+        let model = self
+            .disk(None)
+            .and_then(|disk| self.read(bytes.as_ref(), disk, Budget::new(self.max_bytes)));
         model.map_err(|fault| fault.in_file(name))
     }
 
-    fn read(&self, file: &[u8], own_folder: Option<&Path>, budget: Budget) -> Result<Model> {
-        let _span = tracing::debug_span!("load_model").entered();
+    /// Loads from an archive, a download or any other tree of files, in which the model is at
+    /// `path`, with `/` between folders. `read` is asked for each file that it refers to, by a path
+    /// that is decoded and has no `..` and no root. URIs that leave the tree are refused.
+    pub fn load_with(
+        &self,
+        path: &str,
+        bytes: impl AsRef<[u8]>,
+        read: impl Fn(&str) -> io::Result<Vec<u8>> + Sync,
+    ) -> std::result::Result<Model, ImportError> {
+        let origin = Origin::Caller { path, read: &read };
+        let model = self.read(bytes.as_ref(), origin, Budget::new(self.max_bytes));
+        model.map_err(|fault| fault.in_file(path))
+    }
+
+    fn disk(&self, own_folder: Option<&Path>) -> Result<Origin<'static>> {
         let folders = own_folder.into_iter().chain(self.folders.iter().map(PathBuf::as_path));
-        let mut source = Source::open(file, Folders::new(folders)?, budget)?;
+        Folders::new(folders).map(Origin::Disk)
+    }
+
+    fn read(&self, file: &[u8], origin: Origin, budget: Budget) -> Result<Model> {
+        let _span = tracing::debug_span!("load_model").entered();
+        let mut source = Source::open(file, origin, budget)?;
         let tree = Tree::new(&source.document, self.scene.map(Int))?;
         source.decompress(&tree.used_meshes)?;
         let document = &source.document;
@@ -124,6 +147,16 @@ impl<'a> Loader<'a> {
             warnings: source.into_warnings(),
         })
     }
+}
+
+/// All that [`Loader::load_with`] may ask to read for this model, so that it can be fetched first.
+pub fn linked_files(path: &str, bytes: &[u8]) -> std::result::Result<Vec<String>, ImportError> {
+    let (document, _) = container::parse(bytes).map_err(|fault| fault.in_file(path))?;
+    let buffers = document.buffers.iter().filter(|it| !is_replaced(it)).map(|it| &it.uri);
+    let images = document.textures.iter().filter_map(|it| document.images.get(it.source?.get()));
+    let uris = buffers.chain(images.map(|it| &it.uri)).flatten();
+    let paths: BTreeSet<_> = uris.filter_map(|uri| resolve(path, uri).ok()).collect();
+    Ok(paths.into_iter().collect())
 }
 
 /// From a name to the place of the first imported node that has it.

@@ -42,8 +42,8 @@ mod uri;
 
 pub use animation::Animation;
 pub use error::ImportError;
-pub use images::load_panorama;
+pub use images::{load_panorama, load_panorama_bytes};
 pub use instance::ModelInstance;
-pub use loader::Loader;
+pub use loader::{Loader, linked_files};
 pub use model::Model;
 pub use player::Player;

@@ -12,8 +12,8 @@ use std::{
 use super::{
     container,
     error::{Result, ensure},
-    schema::{Document, Int},
-    uri::Folders,
+    schema::{Buffer, Document, Int},
+    uri::Origin,
 };
 
 /// Counts memory before it is allocated, as a small file can ask for any amount.
@@ -23,7 +23,8 @@ pub(super) struct Budget {
 }
 
 impl Budget {
-    pub const DEFAULT_LIMIT: u64 = 16 << 30;
+    /// With 32-bit addresses, half is left for working memory and the rest of the program.
+    pub const DEFAULT_LIMIT: u64 = if usize::BITS > 32 { 16 << 30 } else { 2 << 30 };
 
     pub fn new(limit: u64) -> Self {
         Self { limit, spent: AtomicU64::new(0) }
@@ -47,37 +48,31 @@ impl Budget {
 
 pub(super) struct Source<'a> {
     pub document: Document,
-    pub folders: Folders,
+    pub origin: Origin<'a>,
     pub budget: Budget,
     buffers: Vec<Cow<'a, [u8]>>,
     warnings: Mutex<BTreeSet<String>>,
 }
 
 impl<'a> Source<'a> {
-    pub fn open(file: &'a [u8], folders: Folders, budget: Budget) -> Result<Self> {
-        let (mut document, mut binary) = container::parse(file)?;
-        for texture in &mut document.textures.0 {
-            let basisu = texture.extensions.basisu.source.filter(|_| cfg!(feature = "basisu"));
-            let webp = texture.extensions.webp.source.filter(|_| cfg!(feature = "webp"));
-            texture.source = basisu.or(webp).or(texture.source);
-        }
+    pub fn open(file: &'a [u8], origin: Origin<'a>, budget: Budget) -> Result<Self> {
+        let (document, mut binary) = container::parse(file)?;
         let compressed = document.extensions_used.iter().any(|name| name.contains("_meshopt_"));
         let buffers = document.buffers.read_all(|_, buffer| {
             // A buffer that only compressed views lie in need not exist.
-            let fallback = buffer.extensions.meshopt.as_ref().is_some_and(|it| it.fallback);
             let absent = compressed && buffer.uri.is_none() && binary.is_none();
-            if cfg!(feature = "meshopt") && (fallback || absent) {
+            if is_replaced(buffer) || (cfg!(feature = "meshopt") && absent) {
                 return Ok(Cow::default());
             }
             let bytes = match &buffer.uri {
-                Some(uri) => Cow::from(folders.fetch(uri, &budget)?),
+                Some(uri) => Cow::from(origin.fetch(uri, &budget)?),
                 None => binary.take().ok_or("it has neither a URI nor a GLB chunk")?.into(),
             };
             let (found, stated) = (bytes.len(), buffer.byte_length.get());
             ensure!(found >= stated, "it is cut short: {found} of {stated} bytes are there");
             Ok(bytes)
         })?;
-        let source = Self { document, folders, budget, buffers, warnings: Mutex::default() };
+        let source = Self { document, origin, budget, buffers, warnings: Mutex::default() };
         for name in container::unsupported(&source.document.extensions_used) {
             source.warn(format!("the extension {name} is not supported and was ignored"));
         }
@@ -120,4 +115,9 @@ impl<'a> Source<'a> {
     pub fn into_warnings(self) -> Vec<String> {
         self.warnings.into_inner().unwrap_or_else(PoisonError::into_inner).into_iter().collect()
     }
+}
+
+/// Whether it is only a fallback for readers that cannot decompress.
+pub(super) fn is_replaced(buffer: &Buffer) -> bool {
+    cfg!(feature = "meshopt") && buffer.extensions.meshopt.as_ref().is_some_and(|it| it.fallback)
 }

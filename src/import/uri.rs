@@ -1,7 +1,7 @@
-//! Fetching what a URI refers to, from the URI itself or from an allowed folder.
+//! Fetching what a URI refers to, from the URI itself, an allowed folder or the caller.
 
 use std::{
-    fs,
+    fs, io,
     path::{Component, Path, PathBuf},
 };
 
@@ -20,6 +20,69 @@ const BASE64: engine::GeneralPurpose = engine::GeneralPurpose::new(
 );
 const HOW_TO_ALLOW: &str = "allow its folder with `Loader::allow_folder` or `--allow-folder`";
 
+/// Where a file's relative URIs lead.
+pub(super) enum Origin<'a> {
+    Disk(Folders),
+    /// With the file's own path among those that `read` knows.
+    Caller {
+        path: &'a str,
+        read: &'a (dyn Fn(&str) -> io::Result<Vec<u8>> + Sync),
+    },
+}
+
+impl Origin<'_> {
+    pub fn fetch(&self, uri: &str, budget: &Budget) -> Result<Vec<u8>> {
+        match scheme(uri) {
+            Some((scheme, data)) if scheme.eq_ignore_ascii_case("data") => {
+                decode_data(data).at("its data URI")
+            }
+            Some(_) => Err(format!("{uri}: only data URIs and relative paths are read").into()),
+            None => self.read(uri, budget).at(uri),
+        }
+    }
+
+    fn read(&self, uri: &str, budget: &Budget) -> Result<Vec<u8>> {
+        match self {
+            Self::Disk(folders) => read_file(&folders.locate(uri)?, budget),
+            Self::Caller { path, read } => {
+                let bytes = read(&resolve(path, uri)?)?;
+                budget.spend(bytes.len() as u64)?;
+                Ok(bytes)
+            }
+        }
+    }
+}
+
+/// Where a relative URI in the file at `path` leads. The result has no `..` and no root.
+pub(super) fn resolve(path: &str, uri: &str) -> Result<String> {
+    const OUTSIDE: &str = "it is outside the folder that may be read";
+    ensure!(scheme(uri).is_none(), "{OUTSIDE}");
+    let relative = decode_path(uri)?;
+    ensure!(!relative.starts_with('/'), "{OUTSIDE}");
+    let mut names: Vec<_> = path.split('/').collect();
+    names.pop();
+    for name in relative.split('/') {
+        match name {
+            "" | "." => {}
+            ".." => _ = names.pop().ok_or(OUTSIDE)?,
+            name => names.push(name),
+        }
+    }
+    let resolved = names.join("/");
+    ensure!(scheme(&resolved).is_none(), "{OUTSIDE}");
+    Ok(resolved)
+}
+
+/// A URI's scheme, and what follows it.
+fn scheme(uri: &str) -> Option<(&str, &str)> {
+    uri.split_once(':').filter(|(scheme, _)| !scheme.contains(['/', '\\']))
+}
+
+fn decode_path(uri: &str) -> Result<String> {
+    // Some exporters on Windows write their own separator.
+    Ok(percent_decode_str(uri).decode_utf8()?.replace('\\', "/"))
+}
+
 /// The folders that a file may read from. Relative URIs start at the first.
 pub(super) struct Folders(Vec<PathBuf>);
 
@@ -34,24 +97,13 @@ impl Folders {
         folders.map(real).collect::<Result<_>>().map(Self)
     }
 
-    pub fn fetch(&self, uri: &str, budget: &Budget) -> Result<Vec<u8>> {
-        match uri.split_once(':').filter(|(scheme, _)| !scheme.contains(['/', '\\'])) {
-            Some((scheme, data)) if scheme.eq_ignore_ascii_case("data") => {
-                decode_data(data).at("its data URI")
-            }
-            Some(_) => Err(format!("{uri}: only data URIs and relative paths are read").into()),
-            None => self.locate(uri).and_then(|path| read_file(&path, budget)).at(uri),
-        }
-    }
-
     fn locate(&self, uri: &str) -> Result<PathBuf> {
         let allowed = |path: &Path| -> Result {
             let inside = self.0.iter().any(|folder| path.starts_with(folder));
             ensure!(inside, "it is outside the folders that may be read; {HOW_TO_ALLOW}");
             Ok(())
         };
-        // Some exporters on Windows write their own separator.
-        let relative = percent_decode_str(uri).decode_utf8()?.replace('\\', "/");
+        let relative = decode_path(uri)?;
         let mut path = self.0.first().cloned().unwrap_or_default();
         for component in Path::new(&relative).components() {
             match component {

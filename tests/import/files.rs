@@ -3,7 +3,7 @@
 use std::{fs, path::PathBuf, sync::Mutex};
 
 use serde_json::json;
-use specula::import::{Loader, Model, load_panorama};
+use specula::import::{Loader, Model, linked_files, load_panorama};
 use tempfile::TempDir;
 
 use crate::fixture::*;
@@ -31,6 +31,31 @@ fn uris_are_found_escaped_or_not() {
     for uri in spellings {
         let (_folder, path) = folder_with(uri, &["models/a b/é❤.png"]);
         Model::load(path).unwrap();
+    }
+}
+
+#[test]
+fn a_callers_reader_is_asked_for_what_was_listed_and_only_inside_its_tree() {
+    let outside = [
+        "../../a.png",
+        "%2E%2E%2F..%5Ca.png",
+        "/a.png",
+        "//host/a.png",
+        "../C:/a.png",
+        "http://host/a.png",
+    ];
+    let inside = [("a%20b\\./c.png", "models/a b/c.png"), ("../%252E.png", "%2E.png")];
+    let cases = inside.map(|(uri, path)| (uri, Some(path))).into_iter();
+    for (uri, expected) in cases.chain(outside.map(|uri| (uri, None))) {
+        let (_folder, path) = folder_with(uri, &[]);
+        let (bytes, asked) = (fs::read(path).unwrap(), Mutex::new(Vec::new()));
+        let model = Loader::new().load_with("models/it.gltf", &bytes, |path| {
+            asked.lock().unwrap().push(path.to_owned());
+            Ok(png(1, 1))
+        });
+        assert_eq!(model.is_ok(), expected.is_some(), "{uri}");
+        assert_eq!(asked.into_inner().unwrap(), expected.as_slice());
+        assert_eq!(linked_files("models/it.gltf", &bytes).unwrap(), expected.as_slice());
     }
 }
 
