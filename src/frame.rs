@@ -1,7 +1,9 @@
 //! The frame, from top to bottom. Planning touches no GPU: it only fills a graph.
 
+use glam::UVec2;
+
 use crate::{
-    Camera, CustomPass, CustomPassId, PassPoint, Result, Scene, Settings,
+    Camera, CustomPass, CustomPassId, FrameView, PassPoint, Result, Scene, Settings,
     continuity::Continuity,
     gpu::Capabilities,
     gpu_scene::GpuScene,
@@ -18,6 +20,7 @@ use crate::{
         gbuffer::{self, Needs},
         lights,
         lines::LineLayer,
+        outputs::{self, Outputs},
         particles::ParticleSystem,
         raster::{MainView, Rasterizer},
         raymarch,
@@ -27,6 +30,7 @@ use crate::{
         temporal::{self, Samples},
         transparent::{Setting, Transparency},
     },
+    targets::Wanted,
 };
 
 /// What a frame is planned from.
@@ -36,6 +40,8 @@ pub(crate) struct Request<'a> {
     pub settings: &'a Settings,
     pub capabilities: &'a Capabilities,
     pub output: Output,
+    pub wanted: Wanted,
+    pub picks: &'a [UVec2],
     pub custom_passes: &'a [(CustomPassId, CustomPass)],
     /// Since the last frame.
     pub seconds: f32,
@@ -45,6 +51,7 @@ pub(crate) struct Request<'a> {
 
 pub(crate) struct Plan {
     pub graph: Graph,
+    pub view: FrameView,
     pub rasterizer: Rasterizer,
     pub reflections: ReflectionMethod,
     pub shadow_maps_drawn: usize,
@@ -68,6 +75,7 @@ pub(crate) struct Planner {
     particles: ParticleSystem,
     compositor: Compositor,
     adaptation: Adaptation,
+    outputs: Outputs,
 }
 
 impl Planner {
@@ -147,7 +155,8 @@ impl Planner {
                 reflections: &reflections,
                 surfaces,
             };
-            let samples = layers.map_or(samples, |it| it.draw(graph, context, &setting, samples));
+            let samples =
+                layers.as_ref().map_or(samples, |it| it.draw(graph, context, &setting, samples));
             let samples = particles
                 .map_or(samples, |it| it.draw(graph, context, &illumination, &fog, samples));
             let color = custom.run(graph, PassPoint::AfterTransparent, samples.color);
@@ -157,12 +166,17 @@ impl Planner {
             let color = bloom::spread(graph, context, color, adapted);
             self.compositor.composite(graph, context, (color, lines), adapted, output);
         }
+
+        // What else the caller has asked for.
+        outputs::pick(graph, context, request, &visibility, layers.as_ref());
+        self.outputs.write(graph, context, request, visibility);
         self.main_view.remember(graph, context, visibility.depth);
 
         self.legacy = graph.finish();
         Ok(Plan {
             waiting_uploads: self.scene.waiting_uploads(),
             graph: whole,
+            view: FrameView { view: context.camera.view, size: output.desc.size },
             rasterizer: context.camera.route,
             reflections: reflections.method,
             shadow_maps_drawn: illumination.lights.shadows.drawn,

@@ -22,6 +22,7 @@ mod lut;
 mod mesh;
 mod pass_id;
 mod passes;
+mod picking;
 mod renderer;
 mod scene;
 pub mod settings;
@@ -29,6 +30,7 @@ mod shader_types;
 mod shaders;
 #[cfg(feature = "import")]
 pub mod showcase;
+mod targets;
 
 pub use custom_pass::{CustomPass, CustomPassId, PassCamera, PassFrame, PassPoint};
 pub use error::{Error, Result};
@@ -38,7 +40,9 @@ pub use lut::Lut;
 pub use mesh::*;
 pub use pass_id::{PASS_COUNT, PASS_NAMES, PassId};
 pub use passes::{raster::Rasterizer, reflections::ReflectionMethod};
+pub use picking::{Hit, Pick};
 pub use renderer::{FrameReport, Renderer};
 pub use scene::*;
 pub use settings::Settings;
+pub use targets::{FrameView, Targets};
 pub use wgpu;

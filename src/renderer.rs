@@ -5,12 +5,13 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use glam::UVec2;
 
 use crate::{
-    Camera, CustomPass, CustomPassId, Error, PassFrame, PassId, PassTime, ReflectionMethod, Result,
-    Scene, Settings, StructureStats,
-    error::require,
+    Camera, CustomPass, CustomPassId, Error, FrameView, PassFrame, PassId, PassTime, Pick,
+    ReflectionMethod, Result, Scene, Settings, StructureStats, Targets,
     frame::{Planner, Request},
-    gpu::Executor,
+    gpu::{Executor, catching_errors},
     passes::{composite::Output, raster::Rasterizer},
+    picking::Picker,
+    targets::Wanted,
 };
 
 /// Draws scenes into the caller's textures, on the caller's device.
@@ -25,6 +26,7 @@ pub struct Renderer {
     /// The id of the scene that the planner mirrors.
     scene: Option<u32>,
     custom_passes: Vec<(CustomPassId, CustomPass)>,
+    picker: Picker,
     time_step: f32,
     cut: bool,
 }
@@ -35,6 +37,8 @@ pub struct Renderer {
 pub struct FrameReport {
     /// The passes that had work, in the order in which they start.
     pub passes: Vec<PassId>,
+    /// The matrices for drawing on top of it.
+    pub view: FrameView,
     /// What drew the camera's triangles.
     pub rasterizer: Rasterizer,
     /// Which kind of reflections it has, and why.
@@ -59,6 +63,7 @@ impl Renderer {
             planner: Planner::default(),
             scene: None,
             custom_passes: Vec::new(),
+            picker: Picker::default(),
             time_step: 1.0 / 60.0,
             cut: true,
         }
@@ -67,37 +72,45 @@ impl Renderer {
     /// Submits one frame, without waiting for the GPU. Every frame is complete, the first too,
     /// unless [`Settings::upload_kib`] is set.
     ///
-    /// `target` is a 2D texture without multisampling, of one of the formats `Rgba8Unorm`,
-    /// `Bgra8Unorm`, their `Srgb` forms, `Rgb10a2Unorm`, `Rg11b10Ufloat`, `Rgba16Float` and
-    /// `Rgba32Float`. Integer formats get sRGB-encoded values and float formats linear ones. It
-    /// needs the `RENDER_ATTACHMENT` usage; the `Rgba` formats can have `STORAGE_BINDING` instead,
-    /// which is faster on some GPUs.
+    /// `targets` is the texture for the picture, or [`Targets`] with depth, normals and ids too.
     ///
     /// After an error the renderer starts afresh, and can draw again.
-    pub fn render(
+    pub fn render<'a>(
         &mut self,
         scene: &Scene,
         camera: &Camera,
-        target: &wgpu::Texture,
+        targets: impl Into<Targets<'a>>,
     ) -> Result<FrameReport> {
         let _span = tracing::trace_span!("render").entered();
         self.settings.validate()?;
         camera.validate()?;
-        let plain = target.dimension() == wgpu::TextureDimension::D2
-            && target.depth_or_array_layers() == 1
-            && target.sample_count() == 1;
-        require(plain, "target", "it must be 2D, with one layer and one sample")?;
-        let output = Output::new(
-            UVec2::new(target.width(), target.height()),
-            target.format(),
-            target.usage(),
-        )?;
+        let targets = targets.into();
+        let wanted = targets.validate()?;
+        let output = Output::new(targets.size(), targets.color.format(), targets.color.usage())?;
         if self.scene.replace(scene.id) != Some(scene.id) {
             self.planner = Planner::default();
             self.executor.reset();
         }
         self.executor.check_overflow()?;
-        self.draw(scene, camera, output, target).inspect_err(|_| self.scene = None)
+        self.draw(scene, camera, (output, wanted), targets).inspect_err(|_| self.scene = None)
+    }
+
+    /// Asks the next frame what a pixel of its target shows, counted from the top left. Glass, water
+    /// and blended surfaces count; particles and lines do not. [`Self::picked`] gives the answer.
+    pub fn pick(&mut self, pixel: impl Into<UVec2>) {
+        self.picker.asked.push(pixel.into());
+    }
+
+    /// The next answer to [`Self::pick`], in the order of asking, once the GPU has finished its
+    /// frame. This never waits. The scene may have been edited in the meantime.
+    pub fn picked(&mut self, scene: &Scene) -> Option<Pick> {
+        self.picker.take(&self.executor.device, scene)
+    }
+
+    /// How many picks [`Self::picked`] has yet to answer. A host that draws only on demand goes on
+    /// drawing while there are any.
+    pub fn pending_picks(&self) -> usize {
+        self.picker.unanswered()
     }
 
     /// Sets the time from one frame to the next, which exposure adapts and particles move by. It starts as 1/60.
@@ -164,8 +177,8 @@ impl Renderer {
         &mut self,
         scene: &Scene,
         camera: &Camera,
-        output: Output,
-        target: &wgpu::Texture,
+        (output, wanted): (Output, Wanted),
+        targets: Targets,
     ) -> Result<FrameReport> {
         self.planner.transparency.make_room(self.executor.take_pooled_fragments());
         let plan = self.planner.plan(&Request {
@@ -174,19 +187,32 @@ impl Renderer {
             settings: &self.settings,
             capabilities: &self.executor.capabilities,
             output,
+            wanted,
+            picks: self.picker.next_pixels(),
             custom_passes: &self.custom_passes,
             seconds: self.time_step,
             cut: std::mem::take(&mut self.cut),
         })?;
         self.executor.set_anisotropy(self.settings.anisotropy);
-        Ok(FrameReport {
+        let device = &self.executor.device.clone();
+        let picks = match self.picker.next_pixels() {
+            [] => None,
+            _ => Some(catching_errors(device, || Ok(self.picker.target(device)))?),
+        };
+        let mut report = FrameReport {
+            view: plan.view,
             passes: plan.graph.passes(),
             rasterizer: plan.rasterizer,
             reflections: plan.reflections,
             uploaded_bytes: plan.graph.uploaded_bytes(),
             waiting_uploads: plan.waiting_uploads,
             shadow_maps_drawn: plan.shadow_maps_drawn,
-            submission: self.executor.run(plan.graph, target)?,
-        })
+            submission: self.executor.run(plan.graph, &targets.list(picks.as_ref()))?,
+        };
+        if let Some(picks) = &picks {
+            let fetch = || Ok(self.picker.fetch(device, picks, (scene, camera.position)));
+            report.submission = self.executor.queue.submit([catching_errors(device, fetch)?]);
+        }
+        Ok(report)
     }
 }

@@ -12,6 +12,7 @@ use super::{
 use crate::{
     graph::{Handle, Node, Part, StructurePart},
     shaders::Slot,
+    targets::TargetList,
 };
 
 /// The pipeline, and the allocation and part of it in each slot.
@@ -28,7 +29,7 @@ pub(super) struct BindGroups {
 pub(super) struct Sources<'a> {
     pub resources: &'a Resources,
     pub params: &'a wgpu::Buffer,
-    pub target: &'a wgpu::Texture,
+    pub targets: &'a TargetList<'a>,
     pub structures: Option<Structures<'a>>,
 }
 
@@ -105,7 +106,7 @@ impl BindGroups {
                 BindingType::Texture { view_dimension, .. }
                 | BindingType::StorageTexture { view_dimension, .. },
             ) => {
-                let whole = sources.resources.texture(texture.id, sources.target);
+                let whole = sources.resources.texture(texture.id, sources.targets);
                 Some(resources::view(whole, texture.part, view_dimension))
             }
             _ => None,

@@ -14,6 +14,7 @@ use super::{
 use crate::{
     CustomPassId, Error, Result,
     graph::{Graph, PARAMS_ALIGNMENT, Texture, Upload},
+    targets::TargetList,
 };
 
 pub(crate) struct Executor {
@@ -97,9 +98,9 @@ impl Executor {
     pub fn run(
         &mut self,
         graph: Graph,
-        target: &wgpu::Texture,
+        targets: &TargetList,
     ) -> Result<Option<wgpu::SubmissionIndex>> {
-        let submitted = self.submit(graph, target);
+        let submitted = self.submit(graph, targets);
         if !matches!(submitted, Ok(Some(_))) {
             check_alive(&self.queue)?;
         }
@@ -109,7 +110,7 @@ impl Executor {
     fn submit(
         &mut self,
         mut graph: Graph,
-        target: &wgpu::Texture,
+        targets: &TargetList,
     ) -> Result<Option<wgpu::SubmissionIndex>> {
         let _span = tracing::trace_span!("execute").entered();
         let device = self.device.clone();
@@ -117,7 +118,7 @@ impl Executor {
         catching_errors(&device, || {
             let freed = self.resources.realize(&device, &self.capabilities, &graph)?;
             let old_tlas = self.tlas_serial;
-            self.upload(&mut graph, target);
+            self.upload(&mut graph, targets);
             let mut structures = self.rays.update(
                 &device,
                 &self.queue,
@@ -135,7 +136,7 @@ impl Executor {
 
             let _span = tracing::trace_span!("encode").entered();
             let sources =
-                Sources { resources: &self.resources, params: &self.params, target, structures };
+                Sources { resources: &self.resources, params: &self.params, targets, structures };
             let nodes = graph.nodes.iter().zip(pipelines);
             let steps = nodes.filter(|(node, _)| builds.is_some() || !node.writes_records()).map(
                 |(node, index)| {
@@ -165,7 +166,7 @@ impl Executor {
         })
     }
 
-    fn upload(&mut self, graph: &mut Graph, target: &wgpu::Texture) {
+    fn upload(&mut self, graph: &mut Graph, targets: &TargetList) {
         let _span = tracing::trace_span!("upload").entered();
         if let Some(growth) = self.resources.growth.take() {
             self.queue.submit([growth.finish()]);
@@ -185,7 +186,7 @@ impl Executor {
                     );
                 }
                 Upload::Texture { texture, bytes } => {
-                    let whole = self.resources.texture(texture.id, target);
+                    let whole = self.resources.texture(texture.id, targets);
                     write_texture(&self.queue, whole, texture, (*bytes).as_ref());
                 }
             }

@@ -14,8 +14,9 @@ mod structures;
 pub(crate) use capabilities::Capabilities;
 pub use capabilities::device_descriptor;
 pub(crate) use executor::Executor;
+pub(crate) use executor::catching_errors;
 #[cfg(not(target_family = "wasm"))]
-pub(crate) use executor::{catching_errors, check_alive};
+pub(crate) use executor::check_alive;
 pub use feedback::PassTime;
 pub(crate) use rays::RECORD_WGSL;
 pub use structures::StructureStats;

@@ -149,7 +149,7 @@ fn record_dispatches(
 }
 
 fn flat_view(texture: Texture, sources: &Sources) -> wgpu::TextureView {
-    let whole = sources.resources.texture(texture.id, sources.target);
+    let whole = sources.resources.texture(texture.id, sources.targets);
     resources::view(whole, texture.level(0).part, TextureViewDimension::D2)
 }
 

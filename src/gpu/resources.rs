@@ -7,6 +7,7 @@ use super::{Capabilities, rays};
 use crate::{
     Error, Result,
     graph::{Graph, Key, Lifetime, Part, Resource, Shape, TextureDesc},
+    targets::TargetList,
 };
 
 /// Scratch memory outlives this many frames without use, as shadows are drawn only now and then.
@@ -34,6 +35,8 @@ pub(super) struct Resources {
     by_key: FxHashMap<Key, u64>,
     /// For each resource of the current graph, the serial of its allocation.
     serials: Vec<Option<u64>>,
+    /// And its key.
+    keys: Vec<Key>,
     next_serial: u64,
     frame: u64,
     /// Moves the contents of what has grown. It must be submitted before this frame's uploads.
@@ -49,6 +52,8 @@ impl Resources {
         graph: &Graph,
     ) -> Result<bool> {
         self.frame += 1;
+        self.keys.clear();
+        self.keys.extend(graph.resources.iter().map(|resource| resource.key));
         self.serials.clear();
         self.serials.resize(graph.resources.len(), None);
         let (first_serial, count) = (self.next_serial, self.allocations.len());
@@ -75,7 +80,7 @@ impl Resources {
         Ok(self.allocations.len() < count + (self.next_serial - first_serial) as usize)
     }
 
-    /// `None` for the target, and for what no node uses.
+    /// `None` for a target, and for what no node uses.
     pub fn get(&self, id: usize) -> Option<&Allocation> {
         self.allocations.get(&self.serials[id]?)
     }
@@ -87,10 +92,12 @@ impl Resources {
         }
     }
 
-    pub fn texture<'a>(&'a self, id: usize, target: &'a wgpu::Texture) -> &'a wgpu::Texture {
+    pub fn texture<'a>(&'a self, id: usize, targets: &TargetList<'a>) -> &'a wgpu::Texture {
         match self.get(id) {
             Some(Allocation { memory: Memory::Texture(texture, _), .. }) => texture,
-            _ => target,
+            _ => {
+                targets[self.keys[id].1 as usize].expect("the frame was planned for these targets")
+            }
         }
     }
 

@@ -16,7 +16,7 @@ pub(crate) use resource::{
 use rustc_hash::FxHashMap;
 pub(crate) use structure::{RayGeometry, StructurePart, StructureUpdate};
 
-use crate::PassId;
+use crate::{PassId, targets::TargetSlot};
 
 /// What one frame leaves to the next.
 #[derive(Default)]
@@ -60,7 +60,7 @@ impl Graph {
         Self { before, ..Self::default() }
     }
 
-    /// Runs other passes' work a second time, as part of `pass` and with histories of its own.
+    /// Runs other passes' work a second time, as part of `pass` and with histories and kept buffers of its own.
     pub fn within<T>(&mut self, pass: PassId, plan: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.host.replace(pass);
         let result = plan(self);
@@ -117,7 +117,8 @@ impl Graph {
     }
 
     pub fn kept_buffer<T>(&mut self, name: &'static str, count: u64) -> Buffer {
-        self.add_buffer::<T>((name, 0), Lifetime::Kept, count, false)
+        let owner = self.host.map_or(0, |pass| 1 + pass as u32);
+        self.add_buffer::<T>((name, owner), Lifetime::Kept, count, false)
     }
 
     /// The last frame's value and this frame's.
@@ -152,8 +153,8 @@ impl Graph {
         History { previous, current, valid: before.is_some() }
     }
 
-    pub fn target(&mut self, desc: TextureDesc) -> Texture {
-        self.add_texture(("target", 0), Lifetime::Target, desc)
+    pub fn target(&mut self, slot: TargetSlot, desc: TextureDesc) -> Texture {
+        self.add_texture(("target", slot as u32), Lifetime::Target, desc)
     }
 
     /// Writes `items` from the index `first` on.
@@ -273,7 +274,8 @@ mod tests {
     fn work_that_nothing_uses_is_dropped_with_its_resources() {
         let mut graph = Graph::default();
         let [lit, glow, spare] = ["lit", "glow", "spare"].map(|name| graph.texture(name, desc(4)));
-        let (target, table) = (graph.target(desc(4)), graph.buffer_of("table", &[1u32]));
+        let (target, table) =
+            (graph.target(TargetSlot::Color, desc(4)), graph.buffer_of("table", &[1u32]));
         graph.node(PassId::Main, "").write("out", lit).dispatch(lit.size);
         graph.node(PassId::Bloom, "").read("in", lit).write("out", glow).dispatch(lit.size);
         let fog = graph.node(PassId::Fog, "").read("in", glow).read("table", table);

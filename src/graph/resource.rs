@@ -16,7 +16,7 @@ pub(crate) enum Lifetime {
     /// Starts as zeros, and lasts for as long as every frame asks for it. Growing a buffer or
     /// adding layers to a texture keeps what it holds.
     Kept,
-    /// The caller's texture.
+    /// One of the caller's textures. The number in its key is a `TargetSlot`.
     Target,
 }
 

@@ -13,16 +13,15 @@
 //! ```
 
 mod gpu;
+mod surfaces;
+mod textures;
 
 use glam::UVec2;
 pub use gpu::{DeviceLimits, Gpu};
-use wgpu::{TextureFormat, TextureUsages};
+pub use surfaces::{Surface, Surfaces};
+use wgpu::TextureFormat;
 
-use crate::{
-    Camera, Error, FrameReport, Renderer, Result, Scene,
-    error::require,
-    gpu::{catching_errors, check_alive},
-};
+use crate::{Camera, FrameReport, Hit, Renderer, Result, Scene, Targets};
 
 /// A renderer with a target of its own, which can be read back.
 pub struct Headless {
@@ -33,9 +32,9 @@ pub struct Headless {
 }
 
 impl Headless {
-    /// `format` is any that [`Renderer::render`] takes.
+    /// `format` is any that [`Targets::color`] can have.
     pub fn new(gpu: &Gpu, size: impl Into<UVec2>, format: TextureFormat) -> Result<Self> {
-        let target = create_target(&gpu.device, size.into(), format)?;
+        let target = gpu.create_target(size, format)?;
         Ok(Self { renderer: Renderer::new(&gpu.device, &gpu.queue), gpu: gpu.clone(), target })
     }
 
@@ -46,7 +45,7 @@ impl Headless {
 
     /// Replaces the target with one of another size.
     pub fn resize(&mut self, size: impl Into<UVec2>) -> Result {
-        self.target = create_target(&self.gpu.device, size.into(), self.target.format())?;
+        self.target = self.gpu.create_target(size, self.target.format())?;
         Ok(())
     }
 
@@ -58,64 +57,45 @@ impl Headless {
     /// Waits for the GPU, and returns the target's texels row by row from the top. `T` is a channel
     /// or a whole texel: `u8` or `[u8; 4]` for `Rgba8Unorm`, say, and `[f32; 4]` for `Rgba32Float`.
     pub fn read<T: bytemuck::Pod>(&mut self) -> Result<Vec<T>> {
-        let Gpu { device, queue, .. } = &self.gpu;
-        check_alive(queue)?;
-        let row = self.target.width() * self.target.format().block_copy_size(None).unwrap_or(4);
-        let stride = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-        let buffer = catching_errors(device, || {
-            let buffer = device.create_buffer(&wgpu::BufferDescriptor {
-                label: Some("read-back"),
-                size: u64::from(stride) * u64::from(self.target.height()),
-                usage: wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ,
-                mapped_at_creation: false,
-            });
-            let layout =
-                wgpu::TexelCopyBufferLayout { bytes_per_row: Some(stride), ..Default::default() };
-            let destination = wgpu::TexelCopyBufferInfo { buffer: &buffer, layout };
-            let mut encoder = device.create_command_encoder(&Default::default());
-            encoder.copy_texture_to_buffer(
-                self.target.as_image_copy(),
-                destination,
-                self.target.size(),
-            );
-            encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., drop);
-            queue.submit([encoder.finish()]).ok_or(Error::DeviceLost)?;
-            Ok(buffer)
-        })?;
-        self.gpu.wait(None)?;
+        let texels = self.gpu.read(&self.target)?;
         self.renderer.check_finished_frames()?;
-        let padded = buffer.get_mapped_range(..).map_err(|_| Error::DeviceLost)?;
-        let rows: Vec<_> =
-            padded.chunks(stride as usize).map(|line| &line[..row as usize]).collect();
-        Ok(bytemuck::pod_collect_to_vec(&rows.concat()))
+        Ok(texels)
     }
-}
 
-fn create_target(
-    device: &wgpu::Device,
-    size: UVec2,
-    format: TextureFormat,
-) -> Result<wgpu::Texture> {
-    require(size.min_element() > 0, "size", "a picture needs at least one pixel")?;
-    let (needed, limit) =
-        (size.max_element().into(), device.limits().max_texture_dimension_2d.into());
-    if needed > limit {
-        return Err(Error::DeviceLimit { what: "a side of the picture".into(), needed, limit });
+    /// Draws one frame, waits for it, and returns what it knows beside the colour.
+    pub fn render_surfaces(&mut self, scene: &Scene, camera: &Camera) -> Result<Surfaces> {
+        let size = self.size();
+        let create = |format| self.gpu.create_target(size, format);
+        let depth = create(Targets::DEPTH_FORMAT)?;
+        let (normals, ids) = (create(Targets::NORMALS_FORMAT)?, create(Targets::IDS_FORMAT)?);
+        let targets = Targets {
+            color: &self.target,
+            depth: Some(&depth),
+            normals: Some(&normals),
+            ids: Some(&ids),
+        };
+        let view = self.renderer.render(scene, camera, targets)?.view;
+        let (depth, normals, ids) =
+            (self.gpu.read(&depth)?, self.gpu.read(&normals)?, self.gpu.read(&ids)?);
+        self.renderer.check_finished_frames()?;
+        Ok(Surfaces::new(scene, view, depth, normals, ids))
     }
-    let allowed = format.guaranteed_format_features(device.features()).allowed_usages;
-    let wanted =
-        TextureUsages::RENDER_ATTACHMENT | TextureUsages::STORAGE_BINDING | TextureUsages::COPY_SRC;
-    catching_errors(device, || {
-        Ok(device.create_texture(&wgpu::TextureDescriptor {
-            label: Some("headless target"),
-            size: wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 },
-            mip_level_count: 1,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
-            format,
-            usage: wanted & allowed,
-            view_formats: &[],
-            texture_binding_view_dimension: None,
-        }))
-    })
+
+    /// Draws one frame, waits for it, and returns what a [pixel shows](Renderer::pick). Answers to
+    /// earlier picks that were not taken are dropped.
+    pub fn pick(
+        &mut self,
+        scene: &Scene,
+        camera: &Camera,
+        pixel: impl Into<UVec2>,
+    ) -> Result<Option<Hit>> {
+        self.renderer.pick(pixel);
+        let mut last = None;
+        while self.renderer.pending_picks() > 0 {
+            let frame = self.render(scene, camera)?;
+            self.gpu.wait(frame.submission)?;
+            last = std::iter::from_fn(|| self.renderer.picked(scene)).last();
+        }
+        Ok(last.and_then(|pick| pick.hit))
+    }
 }

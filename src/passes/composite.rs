@@ -9,6 +9,7 @@ use crate::{
     graph::{Buffer, DrawTarget, Graph, Texture, TextureDesc},
     settings::{DebugView, Grading, ToneMap},
     shader_types::{shader_constants, shader_struct},
+    targets::TargetSlot,
 };
 
 shader_constants! { COMPOSITE_CONSTANTS;
@@ -116,7 +117,7 @@ impl Compositor {
             premultiplies: settings.premultiplied_alpha.into(),
         };
         let lut = grading.lut.as_ref().map(|lut| self.upload(graph, lut));
-        let target = graph.target(output.desc);
+        let target = graph.target(TargetSlot::Color, output.desc);
         let node = graph
             .node(PassId::Composite, "composite/composite")
             .params(params)

@@ -15,6 +15,7 @@ pub(crate) mod gbuffer;
 pub(crate) mod hiz;
 pub(crate) mod lights;
 pub(crate) mod lines;
+pub(crate) mod outputs;
 pub(crate) mod particles;
 pub(crate) mod raster;
 pub(crate) mod raymarch;
@@ -68,6 +69,7 @@ pub(crate) const CONSTANTS: &[&[(&str, u32)]] = &[
     composite::COMPOSITE_CONSTANTS,
     debug::DEBUG_CONSTANTS,
     transparent::WATER_CONSTANTS,
+    crate::scene::ITEM_CONSTANTS,
 ];
 
 /// What every pass may need to know about the frame.

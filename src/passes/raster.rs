@@ -164,14 +164,15 @@ pub(crate) struct Visibility {
     pub draws: Buffer,
     /// What decals have made of the surfaces, once they have been projected.
     pub decal_paint: Option<Texture>,
-    /// The surfaces of the pixels whose id is `MARCHED`.
-    pub marched: Option<Texture>,
+    /// The surfaces of the pixels whose id is `MARCHED`, and the volumes that they belong to.
+    pub marched: Option<[Texture; 2]>,
 }
 
 /// For `shading/visible.wgsl`.
 impl Bindings for Visibility {
     fn bind<'g>(&self, node: NodeBuilder<'g>) -> NodeBuilder<'g> {
-        node.read_if("SDFS", "marched", self.marched)
+        node.read_if("SDFS", "marched", self.marched.map(|[surfaces, _]| surfaces))
+            .read_if("SDFS", "marched_volumes", self.marched.map(|[_, volumes]| volumes))
             .read("ids", self.ids)
             .read("draws", self.draws)
             .read_if("DECALS", "decal_paint", self.decal_paint)

@@ -105,14 +105,20 @@ impl<'a> Batch<'a> {
 pub(crate) fn draw(graph: &mut Graph, context: &Context, mut visibility: Visibility) -> Visibility {
     let camera = &context.camera;
     let view = (&camera.view, camera.record, camera.sampling.jitter);
-    let desc = TextureDesc::new(camera.size, TextureFormat::Rgba32Uint).array(2);
+    let desc = |format| TextureDesc::new(camera.size, format);
     for batch in Batch::all(context, view, |it| pixels_of(&it.bounds, &camera.view, camera.size)) {
-        let marched = *visibility.marched.get_or_insert_with(|| graph.texture("marched", desc));
+        let [marched, volumes] = *visibility.marched.get_or_insert_with(|| {
+            [
+                graph.texture("marched", desc(TextureFormat::Rgba32Uint).array(2)),
+                graph.texture("marched volumes", desc(TextureFormat::R32Uint)),
+            ]
+        });
         batch
             .node(graph, context, PassId::Raymarch, "raymarch/camera")
             .write("depth", visibility.depth)
             .write("ids", visibility.ids)
             .write("marched", marched)
+            .write("marched_volumes", volumes)
             .dispatch(batch.size());
     }
     visibility

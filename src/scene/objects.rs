@@ -39,7 +39,7 @@ pub(crate) struct ObjectEntry {
     bounds: Bounds,
     /// Each copy's own transform; empty unless the object is a batch.
     batch: Vec<Transform>,
-    placements: SmallVec<[Handle<Placement>; 1]>,
+    pub(super) placements: SmallVec<[Handle<Placement>; 1]>,
 }
 
 impl ObjectEntry {

@@ -59,6 +59,7 @@ struct Slot<V> {
     value: Option<V>,
     generation: u32,
     users: u32,
+    added_at: u64,
     changed_at: u64,
 }
 
@@ -91,10 +92,17 @@ impl<K, V> Table<K, V> {
 
     pub fn insert(&mut self, value: V) -> Handle<K> {
         let index = self.free.pop().unwrap_or_else(|| {
-            self.slots.push(Slot { value: None, generation: 0, users: 0, changed_at: 0 });
+            self.slots.push(Slot {
+                value: None,
+                generation: 0,
+                users: 0,
+                added_at: 0,
+                changed_at: 0,
+            });
             self.slot_count() - 1
         });
         self.slots[index as usize].value = Some(value);
+        self.slots[index as usize].added_at = self.changes;
         self.record(index);
         self.handle(index)
     }
@@ -144,6 +152,12 @@ impl<K, V> Table<K, V> {
 
     pub fn at(&self, index: u32) -> Option<&V> {
         self.slots.get(index as usize)?.value.as_ref()
+    }
+
+    /// The item in a slot, if it was already there at `cursor`.
+    pub fn held_since(&self, cursor: Cursor, index: u32) -> Option<Handle<K>> {
+        let slot = self.slots.get(index as usize)?;
+        (slot.value.is_some() && slot.added_at < cursor.0).then(|| self.handle(index))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Handle<K>, &V)> {

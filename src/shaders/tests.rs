@@ -113,12 +113,15 @@ fn nodes(capabilities: &Capabilities) -> Vec<Node> {
                 // The last frame moves.
                 let camera =
                     &Camera::looking_at([f64::from(format == Rgba32Float), 2.0, 8.0], [0.0; 3]);
+                let asks = format == Rgba16Float;
                 let request = Request {
                     scene,
                     camera,
                     settings,
                     capabilities,
                     output,
+                    wanted: targets::Wanted { depth: asks, normals: asks, ids: asks },
+                    picks: if asks { &[UVec2::ZERO] } else { &[] },
                     custom_passes: &custom_passes,
                     seconds: 0.1,
                     cut: false,

@@ -26,6 +26,7 @@ mod routes;
 mod shadows;
 mod structures;
 mod support;
+mod targets;
 mod temporal;
 mod textures;
 mod transparency;

@@ -3,19 +3,9 @@
 @bind var output: texture_storage_2d<rgba16float, write>;
 
 #if NORMALS
-#import decals/paint
-#import shading/visible
+#import outputs/opaque
 
 @bind var normals: texture_storage_2d<rgba16float, write>;
-
-fn normal_at(pixel: vec2u) -> vec4f {
-    let id = textureLoad(ids, pixel, 0).x;
-    if id == NO_TRIANGLE {
-        return vec4f();
-    }
-    let surface = with_decals(visible_surface(id, pixel), pixel);
-    return vec4f(surface.normal, surface.roughness);
-}
 #endif
 
 @compute @workgroup_size(8, 8)

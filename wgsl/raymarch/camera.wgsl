@@ -6,6 +6,7 @@
 @bind var depth: texture_storage_2d<r32float, read_write>;
 @bind var ids: texture_storage_2d<r32uint, write>;
 @bind var marched: texture_storage_2d_array<rgba32uint, write>;
+@bind var marched_volumes: texture_storage_2d<r32uint, write>;
 
 // Where the parameters have changed, the surface is taken to have moved along its normal.
 fn motion_of(hit: Marched, gradient: vec3f) -> vec3f {
@@ -36,5 +37,6 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         textureStore(ids, pixel, vec4u(MARCHED));
         textureStore(marched, pixel, 0, pack_shape(surface, motion));
         textureStore(marched, pixel, 1, pack_look(surface, motion));
+        textureStore(marched_volumes, pixel, vec4u(hit.volume));
     }
 }

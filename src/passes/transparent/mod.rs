@@ -19,7 +19,7 @@ use super::{
 use crate::{
     PassId,
     frame::Request,
-    graph::{Buffer, Graph, NodeBuilder, Texture, TextureDesc},
+    graph::{Bindings, Buffer, Graph, NodeBuilder, Texture, TextureDesc},
     settings::Background,
     shader_types::shader_struct,
 };
@@ -116,6 +116,13 @@ impl Transparency {
             fronts: graph
                 .texture("fronts", TextureDesc::new(depth.size, TextureFormat::Rgba32Uint)),
         })
+    }
+}
+
+/// For `transparent/layer.wgsl`.
+impl Bindings for Layers {
+    fn bind<'g>(&self, node: NodeBuilder<'g>) -> NodeBuilder<'g> {
+        node.with(&self.fragments).read_if("WATER", "waters", self.waters)
     }
 }
 

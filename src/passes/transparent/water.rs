@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use glam::{DAffine3, DVec2, DVec3, Vec3, Vec4};
+use glam::{DAffine3, DVec2, DVec3, Vec2, Vec3, Vec4};
 
 use super::Fragments;
 use crate::{
@@ -40,7 +40,9 @@ shader_struct! {
         roughness: f32,
         color: Vec3,
         shore: f32,
-        pad: Vec3,
+        pad: Vec2,
+        /// In the scene's table.
+        slot: u32,
         /// A slope that the raised waves seldom exceed.
         steepness: f32,
         /// The wave vector, the phase under the camera, and the amplitude.
@@ -55,7 +57,11 @@ shader_struct! {
 /// One record for each body of water that is shown. `seconds` is the time of the waves.
 pub(super) fn records(scene: &Scene, eye: DVec3, seconds: f64) -> Vec<WaterRecord> {
     let shown = scene.shown(&scene.waters);
-    shown.filter_map(|(_, carried, world)| record(&carried.item, world, eye, seconds)).collect()
+    shown
+        .filter_map(|(id, carried, world)| {
+            Some(WaterRecord { slot: id.index(), ..record(&carried.item, world, eye, seconds)? })
+        })
+        .collect()
 }
 
 /// `None` if its node squashes it to a line.
@@ -81,7 +87,8 @@ fn record(water: &Water, world: &DAffine3, eye: DVec3, seconds: f64) -> Option<W
         roughness: water.roughness.min(1.0),
         color: water.color.clamp(Vec3::ZERO, Vec3::ONE),
         shore: water.shore.max(1e-9),
-        pad: Vec3::ZERO,
+        pad: Vec2::ZERO,
+        slot: 0,
         steepness: raised.iter().map(|wave| 0.3 * wave.w * wave.x.hypot(wave.y)).sum(),
         waves,
     })
