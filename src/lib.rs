@@ -31,6 +31,8 @@ mod shaders;
 #[cfg(feature = "import")]
 pub mod showcase;
 mod targets;
+#[cfg(all(feature = "testing", not(target_family = "wasm")))]
+pub mod testing;
 
 pub use custom_pass::{CustomPass, CustomPassId, PassCamera, PassFrame, PassPoint};
 pub use error::{Error, Result};

@@ -123,6 +123,12 @@ impl Renderer {
         self.cut = true;
     }
 
+    /// Forgets all earlier frames, so that the next is as a new renderer's first: the scene is
+    /// uploaded again, and waves and particles start over. Compiled shaders are kept.
+    pub fn restart(&mut self) {
+        (self.scene, self.cut) = (None, true);
+    }
+
     /// The GPU's time on each pass of the latest frame that it has finished, in the order run.
     ///
     /// This never waits. It is empty on a device without `TIMESTAMP_QUERY`.

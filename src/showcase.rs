@@ -14,7 +14,7 @@
 use glam::DVec3;
 
 use crate::{
-    Camera, Environment, Light, NodeId, Projection, Result, Scene, Transform, demo::Demo,
+    Bounds, Camera, Environment, Light, NodeId, Projection, Result, Scene, Transform, demo::Demo,
     error::require, import::ModelInstance,
 };
 
@@ -73,9 +73,20 @@ impl Content {
     /// Its first camera, or else one that frames the scene in a picture whose width over its height
     /// is `aspect`. A `vertical_fov`, in radians, replaces the lens of either.
     pub fn opening_camera(&self, scene: &Scene, vertical_fov: Option<f32>, aspect: f32) -> Camera {
+        self.camera_framing(scene, scene.bounds(), vertical_fov, aspect)
+    }
+
+    /// The same with other bounds to frame, such as those of a whole animation.
+    pub fn camera_framing(
+        &self,
+        scene: &Scene,
+        bounds: Bounds,
+        vertical_fov: Option<f32>,
+        aspect: f32,
+    ) -> Camera {
         let Some(&camera) = self.cameras(scene).first() else {
             let vertical_fov = vertical_fov.unwrap_or(std::f32::consts::FRAC_PI_4);
-            return Camera::framing(scene.bounds(), vertical_fov, aspect);
+            return Camera::framing(bounds, vertical_fov, aspect);
         };
         let projection = vertical_fov.map_or(camera.projection, Projection::perspective);
         Camera { projection, ..camera }

@@ -1,7 +1,10 @@
 //! The `specula` program, from its arguments to its files and messages.
 #![cfg(feature = "cli")]
 
-use std::{fs, process::Command};
+use std::{
+    fs,
+    process::{Command, Output},
+};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -11,6 +14,9 @@ struct Desk(TempDir);
 
 /// Shows the triangle in the middle, and the background in the corners.
 const CARD: &str = "card.gltf --size 32x16 --eye 0,0,3 --target 0,0,0 --env 0.5,0.5,0.5";
+
+const SMALL_DEMO: &str =
+    "--size 96x54 --frames 2 --set shadows.cascade_size=256 --set shadows.local_size=64";
 
 impl Desk {
     fn new() -> Self {
@@ -35,13 +41,21 @@ impl Desk {
         fs::write(self.0.path().join(name), contents).unwrap();
     }
 
+    fn output(&self, arguments: &str) -> Output {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_specula"));
+        command.args(arguments.split(' ')).current_dir(&self.0).output().unwrap()
+    }
+
     /// Standard output if it succeeds, and standard error if it fails.
     fn run(&self, arguments: &str) -> Result<String, String> {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_specula"));
-        let output = command.args(arguments.split(' ')).current_dir(&self.0).output().unwrap();
+        let output = self.output(arguments);
         let [out, errors] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
         assert!(!errors.contains("panicked"), "{errors}");
         if output.status.success() { Ok(out) } else { Err(errors) }
+    }
+
+    fn bytes(&self, name: &str) -> Vec<u8> {
+        fs::read(self.0.path().join(name)).unwrap()
     }
 
     fn picture(&self, name: &str) -> image::DynamicImage {
@@ -56,14 +70,12 @@ fn pass_names(report: &Value) -> Vec<&str> {
 #[test]
 fn the_demo_renders_with_a_report() {
     let desk = Desk::new();
-    let small =
-        "--size 96x54 --frames 2 --set shadows.cascade_size=256 --set shadows.local_size=64";
-    desk.run(&format!("render -o demo.png --report report.json {small}")).unwrap();
+    desk.run(&format!("render -o demo.png --report report.json {SMALL_DEMO}")).unwrap();
     let picture = desk.picture("demo.png").to_luma8();
     assert_eq!(picture.dimensions(), (96, 54));
     assert!(picture.iter().any(|&grey| grey < 70) && picture.iter().any(|&grey| grey > 150));
 
-    let report = fs::read(desk.0.path().join("report.json")).unwrap();
+    let report = desk.bytes("report.json");
     let report: Value = serde_json::from_slice(&report).unwrap();
     assert!(report["adapter"].is_string());
     let passes = pass_names(&report);
@@ -122,10 +134,88 @@ fn errors_name_their_cause_and_leave_no_picture() {
         ("--set shadows.cascades=99", "shadows.cascades"),
         ("--set raster=fast", "hardware"),
         ("--settings typo.toml", "line 3"),
+        ("--turntable", "{frame}"),
+        ("--range 3-4", "--turntable"),
+        ("--animate --range 4-3", "0-24"),
+        ("card.gltf broken.gltf", "{name}"),
     ] {
         let message = desk.run(&format!("render -o out.png {arguments}")).unwrap_err();
         assert!(message.contains(cause), "{arguments}: {message}");
     }
     assert!(desk.run("render -o out.gif").unwrap_err().contains(".png or .exr"));
     assert!(!desk.0.path().join("out.png").exists());
+}
+
+#[test]
+fn many_files_come_out_as_each_does_alone_and_a_bad_one_stops_no_other() {
+    let desk = Desk::new();
+    let card = String::from_utf8(desk.bytes("card.gltf")).unwrap();
+    desk.write("tall.gltf", card.replace(r#"{"mesh":0}"#, r#"{"mesh":0,"scale":[1,2,1]}"#));
+    let render = "render --size 32x16 --frames 3 --preset base --set taa=true --set shadows.cascade_size=128";
+    let errors = desk.run(&format!("{render} -o all/{{name}}.png card.gltf absent.glb tall.gltf"));
+    assert!(errors.unwrap_err().contains("1 of 3"));
+    desk.run(&format!("{render} -o alone.png tall.gltf")).unwrap();
+    assert_eq!(desk.bytes("all/tall.png"), desk.bytes("alone.png"));
+    assert_ne!(desk.bytes("all/card.png"), desk.bytes("alone.png"));
+}
+
+#[test]
+fn a_turntable_goes_once_around() {
+    let desk = Desk::new();
+    let quarters = "--turntable --fps 2 --duration 2 --preset base --background transparent";
+    desk.run(&format!("render {CARD} {quarters} -o {{frame}}.png")).unwrap();
+    // The card has one side, and from the left and the right it is edge-on.
+    let alpha = |number| desk.picture(&format!("000{number}.png")).to_rgba8()[(16, 8)][3];
+    assert_eq!([0, 1, 2, 3].map(alpha), [255, 0, 0, 0]);
+    assert!(!desk.0.path().join("0004.png").exists());
+    let late = desk.run(&format!("render {CARD} {quarters} --range 4-9 -o {{frame}}.png"));
+    assert!(late.unwrap_err().contains("the last picture is 3"));
+}
+
+#[test]
+fn a_range_of_a_sequence_has_the_same_bytes_alone() {
+    let desk = Desk::new();
+    let render = format!("render {SMALL_DEMO} --turntable --animate --fps 2 --duration 1.5");
+    desk.run(&format!("{render} -o all/{{frame}}.exr")).unwrap();
+    desk.run(&format!("{render} --range 2-7 -o part/{{frame}}.exr")).unwrap();
+    assert!(desk.bytes("all/0002.exr") == desk.bytes("part/0002.exr"));
+    assert!(desk.bytes("all/0001.exr") != desk.bytes("all/0002.exr"));
+    assert_eq!(fs::read_dir(desk.0.path().join("part")).unwrap().count(), 1);
+}
+
+#[test]
+fn diff_tells_same_from_different_from_broken() {
+    let desk = Desk::new();
+    let save = |name, side, grey| {
+        let picture = image::GrayImage::from_pixel(side, side, image::Luma([grey]));
+        picture.save(desk.0.path().join(name)).unwrap();
+    };
+    save("a.png", 9, 100);
+    save("b.png", 9, 130);
+    save("small.png", 3, 100);
+    let status = |arguments| desk.output(&format!("diff a.png {arguments}")).status.code();
+    assert_eq!(["a.png", "b.png", "small.png", "absent.png"].map(status), [0, 1, 2, 2].map(Some));
+    assert_eq!(status("b.png --max-mean 0.5 --max-patch 0.5"), Some(0));
+
+    let output = desk.output("diff a.png b.png -o errors.png --report report");
+    let line: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert!(line["same"] == false && line["mean"].as_f64().unwrap() > 0.1, "{line}");
+    assert_eq!(desk.picture("errors.png").width(), 9);
+    assert!(String::from_utf8(desk.bytes("report/index.html")).unwrap().contains("a.png"));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_write_that_is_cut_off_leaves_the_old_picture() {
+    let desk = Desk::new();
+    let noise = image::GrayImage::from_fn(96, 96, |_, _| image::Luma([fastrand::u8(..)]));
+    noise.save(desk.0.path().join("a.png")).unwrap();
+    image::imageops::rotate90(&noise).save(desk.0.path().join("b.png")).unwrap();
+    desk.write("errors.png", "the old picture");
+    // The system kills the process when it has written one block of a file.
+    let script = r#"ulimit -c 0; ulimit -f 1; exec "$0" diff a.png b.png -o errors.png"#;
+    let mut shell = Command::new("sh");
+    shell.args(["-c", script, env!("CARGO_BIN_EXE_specula")]).current_dir(&desk.0);
+    assert_eq!(shell.status().unwrap().code(), None, "it was to be killed");
+    assert_eq!(desk.bytes("errors.png"), b"the old picture");
 }

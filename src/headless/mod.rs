@@ -21,7 +21,7 @@ pub use gpu::{DeviceLimits, Gpu};
 pub use surfaces::{Surface, Surfaces};
 use wgpu::TextureFormat;
 
-use crate::{Camera, FrameReport, Hit, Renderer, Result, Scene, Targets};
+use crate::{Camera, FrameReport, Hit, Renderer, Result, Scene, Targets, error::require};
 
 /// A renderer with a target of its own, which can be read back.
 pub struct Headless {
@@ -43,6 +43,11 @@ impl Headless {
         UVec2::new(self.target.width(), self.target.height())
     }
 
+    /// The texture that it draws into.
+    pub fn target(&self) -> &wgpu::Texture {
+        &self.target
+    }
+
     /// Replaces the target with one of another size.
     pub fn resize(&mut self, size: impl Into<UVec2>) -> Result {
         self.target = self.gpu.create_target(size, self.target.format())?;
@@ -52,6 +57,40 @@ impl Headless {
     /// Submits one frame.
     pub fn render(&mut self, scene: &Scene, camera: &Camera) -> Result<FrameReport> {
         self.renderer.render(scene, camera, &self.target)
+    }
+
+    /// Submits one frame, and waits until it has been drawn.
+    pub fn render_and_wait(&mut self, scene: &Scene, camera: &Camera) -> Result<FrameReport> {
+        let report = self.render(scene, camera)?;
+        self.gpu.wait(report.submission.clone())?;
+        Ok(report)
+    }
+
+    /// [Begins a still](Self::begin_still), and draws frames until it has settled.
+    pub fn render_still(&mut self, scene: &Scene, camera: &Camera, seconds: f32) -> Result {
+        self.begin_still(scene, camera, seconds)?;
+        let frames = self.renderer.settings.frames_to_settle();
+        (0..frames).try_for_each(|_| self.render_and_wait(scene, camera).map(drop))
+    }
+
+    /// Makes the next frames independent of all earlier ones. It [restarts](Renderer::restart) the
+    /// renderer, runs waves and particles for `seconds`, and then sets the time step to 0. In the
+    /// settings, it makes exposure adapt at once and uploads arrive at once.
+    pub fn begin_still(&mut self, scene: &Scene, camera: &Camera, seconds: f32) -> Result {
+        require(seconds.is_finite() && seconds >= 0.0, "still", "the time must be zero or more")?;
+        let settings = &mut self.renderer.settings;
+        (settings.auto_exposure.seconds, settings.upload_kib) = (0.0, None);
+        self.renderer.restart();
+        if seconds > 0.0 && scene.moves_by_itself() {
+            // Emitters start in the first frame, whatever its step.
+            for step in [0.0, seconds] {
+                self.renderer.set_time_step(step);
+                self.render_and_wait(scene, camera)?;
+            }
+            self.renderer.cut();
+        }
+        self.renderer.set_time_step(0.0);
+        Ok(())
     }
 
     /// Waits for the GPU, and returns the target's texels row by row from the top. `T` is a channel
@@ -92,8 +131,7 @@ impl Headless {
         self.renderer.pick(pixel);
         let mut last = None;
         while self.renderer.pending_picks() > 0 {
-            let frame = self.render(scene, camera)?;
-            self.gpu.wait(frame.submission)?;
+            self.render_and_wait(scene, camera)?;
             last = std::iter::from_fn(|| self.renderer.picked(scene)).last();
         }
         Ok(last.and_then(|pick| pick.hit))

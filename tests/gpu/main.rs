@@ -1,6 +1,6 @@
 //! Draws small scenes, and compares them with formulas, with ray casts and with one another.
 //!
-//! `--nocapture` shows the measured errors. Pictures that differ are saved in `target/tmp`.
+//! `--nocapture` shows the measured errors. Pictures that differ go to `target/debug/specula-report`.
 
 mod ambient;
 mod bloom;
@@ -14,6 +14,7 @@ mod environment;
 mod fog;
 mod geometry;
 mod glass;
+mod harness;
 mod host;
 mod lighting;
 mod lines;

@@ -83,7 +83,7 @@ fn assert_shadows(
             .filter(|&&(pixel, lit)| (share(pixel) - f32::from(lit)).abs() > 0.02)
             .collect();
         if let Some((pixel, lit)) = wrong.first() {
-            picture.save("actual");
+            picture.report("its shadows are wrong", None);
             panic!(
                 "{} wrong pixels from {camera:?}: {pixel} gets {} of the light, lit = {lit}",
                 wrong.len(),

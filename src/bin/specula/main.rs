@@ -1,10 +1,12 @@
-//! The `specula` command: renders, times and describes scenes, through the library's public API.
+//! The `specula` command: renders, times and describes scenes and compares pictures, through the library's public API.
 
 mod bench;
+mod diff;
 mod info;
 mod options;
 mod output;
 mod render;
+mod sequence;
 mod settings;
 mod stage;
 
@@ -16,8 +18,10 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(version)]
 enum Command {
-    /// Draws a picture.
+    /// Draws pictures: of one scene or many, a turntable or an animation.
     Render(render::Arguments),
+    /// Compares two pictures by FLIP. The status is 0 if they look the same, 1 if not, 2 for an error.
+    Diff(diff::Arguments),
     /// Times frames, and prints one line of JSON.
     Bench(bench::Arguments),
     /// Describes the scene, the device and the frame.
@@ -31,6 +35,10 @@ fn main() -> ExitCode {
     log.with_writer(std::io::stderr).without_time().init();
     let result = match &command {
         Command::Render(arguments) => render::run(arguments),
+        Command::Diff(arguments) => match diff::run(arguments) {
+            Ok(false) => return ExitCode::FAILURE,
+            compared => compared.map(drop),
+        },
         Command::Bench(arguments) => bench::run(arguments, launched),
         Command::Info(options) => info::run(options),
     };
@@ -38,7 +46,7 @@ fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("specula: {error:#}");
-            ExitCode::FAILURE
+            ExitCode::from(if matches!(command, Command::Diff(_)) { 2 } else { 1 })
         }
     }
 }

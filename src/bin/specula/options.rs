@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use specula::glam::{DVec3, UVec2};
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Options {
     /// A .gltf or .glb file.
     pub scene: Option<PathBuf>,

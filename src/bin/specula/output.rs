@@ -1,10 +1,6 @@
 //! Writing pictures and reports.
 
-use std::{
-    fs,
-    io::{Cursor, Write},
-    path::Path,
-};
+use std::{io::Cursor, path::Path};
 
 use anyhow::{Context, Result, bail};
 use image::{ExtendedColorType, ImageFormat};
@@ -54,18 +50,11 @@ impl PictureFormat {
 
 /// Replaces the file in one step, so that an interruption cannot leave half of it.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let attempt = || -> std::io::Result<()> {
-        // A pipe or a device, such as /dev/stdout, is written to and not replaced.
-        if path.metadata().is_ok_and(|existing| !existing.is_file()) {
-            return fs::write(path, bytes);
-        }
-        let folder = path.parent().unwrap_or(Path::new("."));
-        let mut draft =
-            tempfile::Builder::new().make_in(folder, |draft| fs::File::create_new(draft))?;
-        draft.write_all(bytes)?;
-        draft.persist(path).map(drop).map_err(|error| error.error)
-    };
-    attempt().with_context(|| format!("{} could not be written", path.display()))
+    specula::testing::replace_file(path, bytes).with_context(|| unwritable(path))
+}
+
+pub fn unwritable(path: &Path) -> String {
+    format!("{} could not be written", path.display())
 }
 
 /// The time is null on a device that cannot measure it.

@@ -5,7 +5,7 @@ use std::{path::Path, thread};
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use specula::{
-    Camera, Environment, Fog, Medium, Projection, Scene,
+    Bounds, Camera, Environment, Fog, Medium, Projection, Scene,
     demo::Demo,
     glam::{DVec3, Vec3},
     headless::{DeviceLimits, Gpu, Headless},
@@ -36,18 +36,30 @@ impl Stage {
         };
         // Drivers take a while to start, and so do large files.
         let opening = thread::spawn(move || Gpu::open(limits));
-        let loaded = load(options);
+        let loaded = arrange(options);
         let gpu = opening.join().expect("opening a device does not panic");
-        let ((mut scene, content), gpu) = (loaded?, gpu?);
-
-        if options.time.is_some() || options.animation.is_some() {
-            content.pose(&mut scene, options.time.unwrap_or(0.0))?;
-        }
-        let camera = choose_camera(options, &scene, &content)?;
+        let ((scene, content, camera), gpu) = (loaded?, gpu?);
         let mut headless = Headless::new(&gpu, options.size, format)?;
         headless.renderer.settings = settings;
         Ok(Self { scene, camera, gpu, headless, content })
     }
+
+    /// Replaces the scene and the camera.
+    pub fn show(&mut self, options: &Options) -> Result<()> {
+        // The last scene's memory is given back before the next one's is needed.
+        self.scene = Scene::new();
+        (self.scene, self.content, self.camera) = arrange(options)?;
+        Ok(())
+    }
+}
+
+fn arrange(options: &Options) -> Result<(Scene, Content, Camera)> {
+    let (mut scene, content) = load(options)?;
+    if options.time.is_some() || options.animation.is_some() {
+        content.pose(&mut scene, options.time.unwrap_or(0.0))?;
+    }
+    let camera = camera_for(options, &scene, &content, scene.bounds())?;
+    Ok((scene, content, camera))
 }
 
 /// Shows only on a terminal.
@@ -108,16 +120,25 @@ fn load_model(path: &Path, options: &Options, scene: &mut Scene) -> Result<Model
     Ok(instance)
 }
 
-fn choose_camera(options: &Options, scene: &Scene, content: &Content) -> Result<Camera> {
+/// The one that the options ask for, else the file's first, else one that frames `bounds`.
+pub fn camera_for(
+    options: &Options,
+    scene: &Scene,
+    content: &Content,
+    bounds: Bounds,
+) -> Result<Camera> {
     let fov = options.fov.map(f32::to_radians);
     let aspect = options.size.x as f32 / options.size.y.max(1) as f32;
-    let mut camera = content.opening_camera(scene, fov, aspect);
+    let mut camera = content.camera_framing(scene, bounds, fov, aspect);
     if options.eye.is_some() || options.target.is_some() {
-        let eye = options.eye.unwrap_or(camera.position);
-        let center = || Some(scene.bounds().center()).filter(|center| center.is_finite());
-        let target = options.target.or_else(center).unwrap_or(DVec3::ZERO);
+        let (eye, target) = (options.eye.unwrap_or(camera.position), target(options, bounds));
         ensure!(eye != target, "the eye and the target are the same point");
         camera = Camera::looking_at(eye, target);
     }
     Ok(Camera { projection: fov.map_or(camera.projection, Projection::perspective), ..camera })
+}
+
+pub fn target(options: &Options, bounds: Bounds) -> DVec3 {
+    let center = Some(bounds.center()).filter(|center| center.is_finite());
+    options.target.or(center).unwrap_or(DVec3::ZERO)
 }

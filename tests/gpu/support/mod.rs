@@ -13,6 +13,6 @@ pub use brdf::*;
 pub use picture::*;
 pub use props::*;
 pub use studio::*;
-pub use validation::missing;
+pub use validation::{missing, unwatched};
 pub use world::*;
 pub use yard::*;

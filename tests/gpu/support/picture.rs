@@ -1,11 +1,11 @@
 //! Linear pictures, and how far apart two of them are.
 
-use std::path::Path;
-
+use image::{Rgba, RgbaImage};
 use specula::{
     Camera, Scene,
     glam::{UVec2, Vec3, Vec4},
     headless::Headless,
+    testing::{Difference, Report},
 };
 
 /// The mean FLIP error below which two pictures are the same to the eye.
@@ -77,38 +77,38 @@ impl Picture {
 
     /// The mean FLIP error between the two, as a display shows them.
     pub fn flip(&self, other: &Self) -> f32 {
-        assert_eq!(self.size, other.size);
-        let [first, second] = [self, other]
-            .map(|it| nv_flip::FlipImageRgb8::with_data(it.size.x, it.size.y, &it.srgb()));
-        let errors = nv_flip::flip(first, second, nv_flip::DEFAULT_PIXELS_PER_DEGREE).to_vec();
-        errors.iter().sum::<f32>() / errors.len() as f32
+        self.difference(other).mean()
     }
 
     #[track_caller]
     pub fn assert_like(&self, expected: &Self, limit: f32, what: &str) {
         let detailed = expected.count(|color| color != expected.center()) > 0;
         assert!(detailed, "{what}: a blank picture proves nothing");
-        let error = self.flip(expected);
-        if error >= limit {
-            self.save("actual");
-            expected.save("expected");
+        let difference = self.difference(expected);
+        if difference.mean() >= limit {
+            self.report(&format!("{what}: {difference}"), Some((expected, &difference)));
         }
-        assert_below(&format!("FLIP, {what}"), limit, [error]);
+        assert_below(&format!("FLIP, {what}"), limit, [difference.mean()]);
     }
 
-    /// Under the test's name. It is only an aid, so it may fail.
-    pub fn save(&self, label: &str) {
-        let test = std::thread::current().name().unwrap_or_default().replace("::", "-");
-        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{test}-{label}.png"));
-        if image::save_buffer(&path, &self.srgb(), self.size.x, self.size.y, image::ColorType::Rgb8)
-            .is_ok()
-        {
-            println!("saved {}", path.display());
+    /// Puts it in the report under the test's name. That is only an aid, so it may fail.
+    pub fn report(&self, message: &str, against: Option<(&Self, &Difference)>) {
+        let (test, report) = (std::thread::current(), Report::default());
+        let (expected, difference) =
+            against.map(|(it, difference)| (it.srgb(), difference)).unzip();
+        let name = test.name().unwrap_or_default();
+        if report.add(name, message, &self.srgb(), expected.as_ref(), difference).is_ok() {
+            println!("see {}", report.page().display());
         }
     }
 
-    fn srgb(&self) -> Vec<u8> {
-        let channels = self.pixels().flat_map(|(_, color)| color.to_array());
-        channels.map(|value| (srgb_from_linear(value) * 255.0).round() as u8).collect()
+    fn difference(&self, other: &Self) -> Difference {
+        Difference::between(&self.srgb(), &other.srgb()).unwrap()
+    }
+
+    fn srgb(&self) -> RgbaImage {
+        let encode = |value| (srgb_from_linear(value) * 255.0).round() as u8;
+        let texel = |x, y| Rgba(self.at([x, y]).extend(1.0).to_array().map(encode));
+        RgbaImage::from_fn(self.size.x, self.size.y, texel)
     }
 }
