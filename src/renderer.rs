@@ -92,7 +92,11 @@ impl Renderer {
             self.executor.reset();
         }
         self.executor.check_overflow()?;
-        self.draw(scene, camera, (output, wanted), targets).inspect_err(|_| self.scene = None)
+        self.draw(scene, camera, (output, wanted), targets).inspect_err(|_| {
+            // A caller who has run out of memory needs it back at once.
+            self.executor.reset();
+            self.restart();
+        })
     }
 
     /// Asks the next frame what a pixel of its target shows, counted from the top left. Glass, water

@@ -12,6 +12,9 @@ use crate::{Lut, Result, error::require};
 pub struct Settings {
     /// Which rasteriser draws triangles.
     pub raster: Raster,
+    /// Draws in a fixed order, so that of surfaces at the same depth the same one shows in every run.
+    /// It costs a sort in each frame. Stills turn it on.
+    pub repeatable: bool,
     /// Skips what is hidden behind other things. The picture stays the same.
     pub occlusion: bool,
     /// Draws meshes with as few triangles as keep them within `lod_error` of their true shape.
@@ -76,6 +79,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             raster: Raster::Auto,
+            repeatable: false,
             upload_kib: None,
             occlusion: true,
             lod: true,

@@ -75,11 +75,12 @@ impl Headless {
 
     /// Makes the next frames independent of all earlier ones. It [restarts](Renderer::restart) the
     /// renderer, runs waves and particles for `seconds`, and then sets the time step to 0. In the
-    /// settings, it makes exposure adapt at once and uploads arrive at once.
+    /// settings, it turns `repeatable` on, and makes exposure adapt and uploads arrive at once.
     pub fn begin_still(&mut self, scene: &Scene, camera: &Camera, seconds: f32) -> Result {
         require(seconds.is_finite() && seconds >= 0.0, "still", "the time must be zero or more")?;
         let settings = &mut self.renderer.settings;
-        (settings.auto_exposure.seconds, settings.upload_kib) = (0.0, None);
+        (settings.repeatable, settings.auto_exposure.seconds, settings.upload_kib) =
+            (true, 0.0, None);
         self.renderer.restart();
         if seconds > 0.0 && scene.moves_by_itself() {
             // Emitters start in the first frame, whatever its step.

@@ -210,6 +210,15 @@ impl DrawLists {
             .write("draws", self.draws)
             .write("open_tallies", self.tallies)
             .dispatch_indirect(self.job_tally, 0);
+        // Shadow maps keep only depths, and see-through surfaces are sorted in each pixel.
+        if context.settings.repeatable && self.purpose == Purpose::Camera {
+            graph
+                .node(pass, "cull/order")
+                .params(self.params)
+                .read("tallies", self.tallies)
+                .write("draws", self.draws)
+                .dispatch_list(1 + BINS);
+        }
         if self.cut_short {
             let overflow = graph.overflow();
             graph

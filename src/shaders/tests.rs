@@ -83,6 +83,7 @@ fn settings() -> Vec<Settings> {
         tracer: Tracer::Pipeline,
         unified_gbuffer: false,
         occlusion: false,
+        repeatable: true,
         raster: Raster::Compute,
         ..Settings::default()
     };

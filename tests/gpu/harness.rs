@@ -1,7 +1,7 @@
 //! Stills: the same scene gives the same bytes, whatever came before.
 
 use specula::{
-    Light, Scene, Settings, Transform,
+    Item, Light, Mesh, Scene, Settings, Transform,
     demo::Demo,
     headless::Headless,
     settings::Shadows,
@@ -58,5 +58,31 @@ fn the_harness_draws_what_a_renderer_of_ones_own_does() {
             (surface.distance - 10.0).abs() < 1e-4 && shot.picture[(pixel.x, pixel.y)][0] > 200
         }));
         assert!(Shot::take(studio.headless(), scene, camera, 0.0).is_err());
+    });
+}
+
+#[test]
+fn of_many_surfaces_at_one_depth_a_still_always_shows_the_same() {
+    let mut world = World::dark();
+    let mesh = world.scene.add_mesh(Mesh::new(card(2.0)).unwrap());
+    let paint = world.scene.add_material(glowing([1.0; 3])).unwrap();
+    let node = world.scene.spawn(mesh, paint, Transform::IDENTITY).unwrap();
+    let batch = world.scene.node_objects(node).unwrap().next().unwrap();
+    world.scene.set_instances(batch, &[Transform::IDENTITY; 5001]).unwrap();
+    studio([4, 4], |studio| {
+        // Fixed function keeps the first that it draws. Compute prefers every eighth, and the last.
+        for (route, copy) in [(Route::Hardware, 0), (Route::WebGpu, 0), (Route::Compute, 5000)] {
+            studio.route = route;
+            if route == Route::Compute && !studio.expect_compute() {
+                continue;
+            }
+            let headless = studio.headless();
+            headless.begin_still(&world.scene, &front_view(1.0), 0.0).unwrap();
+            for _ in 0..8 {
+                let surfaces = headless.render_surfaces(&world.scene, &front_view(1.0)).unwrap();
+                assert_eq!(surfaces.at([1, 2]).unwrap().item, Item::Object(batch, copy));
+            }
+            headless.renderer.set_time_step(1.0 / 60.0);
+        }
     });
 }

@@ -1,11 +1,12 @@
 //! What an application does to a renderer: odd sizes, lost devices, wild values, asking for times.
 
 use specula::{
-    Camera, Error, Light, Material, MeshData, Panorama, PassId, Scene, Settings, Transform,
-    glam::{DVec3, UVec2, Vec3},
+    Camera, Decal, Error, Light, Material, MeshData, Panorama, PassId, Projection, Scene, Settings,
+    Transform,
+    glam::{DVec3, Quat, UVec2, Vec3},
     headless::DeviceLimits,
     settings::{Exposure, ToneMap},
-    wgpu::Features,
+    wgpu::{DeviceType, Features, TextureFormat},
 };
 
 use crate::support::*;
@@ -76,6 +77,7 @@ fn a_destroyed_device_is_an_error_and_the_scene_draws_on_another() {
         let gpu = open_gpu(DeviceLimits::Native).unwrap();
         let mut doomed = fresh_headless(&gpu, studio.size);
         assert_green(&Picture::drawn_by(&mut doomed, &world.scene, &front_view(1.0)));
+        doomed.renderer.pick([4, 4]);
         gpu.device.destroy();
         for _ in 0..2 {
             assert_eq!(
@@ -83,8 +85,58 @@ fn a_destroyed_device_is_an_error_and_the_scene_draws_on_another() {
                 Error::DeviceLost
             );
         }
+        assert_eq!(doomed.pick(&world.scene, &front_view(1.0), [0, 0]), Err(Error::DeviceLost));
         assert_eq!(doomed.read::<f32>().unwrap_err(), Error::DeviceLost);
         assert_green(&studio.draw(&world.scene, &front_view(1.0)));
+    });
+}
+
+/// A software driver refuses a texture of several GiB, and touches none of the memory that it grants.
+#[test]
+fn running_out_of_memory_is_an_error_and_the_scene_draws_again() {
+    let (mut world, camera) = (World::dark(), front_view(1.0));
+    let wall = world.add(card(1e4), glowing(Vec3::Y), Transform::IDENTITY);
+    // A decal takes 16 bytes for each pixel, though this one is out of sight.
+    let far = world.scene.add_node(Some(wall), Transform::at([50.0, 0.0, 0.0])).unwrap();
+    let paint = world.scene.add_material(matte(0.5)).unwrap();
+    world.scene.add_decal(far, Decal::new(paint)).unwrap();
+    studio([8, 8], |studio| {
+        if studio.gpu().device.adapter_info().device_type != DeviceType::Cpu {
+            return missing("a software driver");
+        }
+        studio.settings.occlusion = false;
+        assert_green(&studio.draw(&world.scene, &camera));
+        let huge = studio.gpu().create_target([16_000; 2], TextureFormat::Rgba8Unorm).unwrap();
+        let frame = unwatched(|| studio.renderer().render(&world.scene, &camera, &huge));
+        assert_eq!(frame.unwrap_err(), Error::OutOfMemory);
+        assert_eq!(studio.renderer().gpu_memory_bytes(), 0);
+        assert_green(&studio.draw(&world.scene, &camera));
+        assert_eq!(unwatched(|| studio.headless().resize([16_000; 2])), Err(Error::OutOfMemory));
+    });
+}
+
+#[test]
+fn a_camera_that_is_not_finite_is_refused() {
+    let (world, good) = (green_wall(), front_view(1.0));
+    studio([8, 8], |studio| {
+        for bad in [f32::NAN, f32::INFINITY] {
+            let lenses = [
+                Projection::perspective(bad),
+                Projection::Perspective { vertical_fov: 1.0, near: Some(bad) },
+                Projection::Orthographic { height: bad, depth_range: None },
+                Projection::Orthographic { height: 1.0, depth_range: Some((0.0, bad)) },
+            ];
+            let cameras =
+                lenses.map(|projection| Camera { projection, ..good }).into_iter().chain([
+                    Camera { position: DVec3::splat(bad.into()), ..good },
+                    Camera { rotation: Quat::from_array([bad; 4]), ..good },
+                ]);
+            for camera in cameras {
+                let frame = studio.headless().render(&world.scene, &camera);
+                assert!(matches!(frame, Err(Error::Invalid { .. })), "{camera:?}");
+            }
+        }
+        assert_green(&studio.draw(&world.scene, &good));
     });
 }
 
@@ -104,7 +156,8 @@ fn the_first_frame_is_as_complete_as_later_ones() {
 fn wild_values_make_no_nan_and_no_black_pixel() {
     let mut sky = vec![1.0; 8 * 4 * 3];
     sky[40..43].copy_from_slice(&[f32::INFINITY, f32::NAN, 3e38]);
-    let no_normals = MeshData { normals: vec![Vec3::ZERO; 4], ..card(0.8) };
+    let no_normals =
+        MeshData { normals: vec![Vec3::ZERO, Vec3::NAN, Vec3::INFINITY, Vec3::ZERO], ..card(0.8) };
     let materials = [
         Material::metal(Vec3::ONE, 0.0),
         Material::dielectric(Vec3::ONE, 0.0),
@@ -123,6 +176,7 @@ fn wild_values_make_no_nan_and_no_black_pixel() {
                 let flattened = Transform::at([x, -0.5, 0.0]).with_scale([1.0, 1.0, 0.0]);
                 world.add_for_drawing(MeshData::sphere(0.4, 12), material, flattened);
             }
+            world.light(Light { range: Some(f32::INFINITY), ..Light::point(1.0) }, [0.0, 0.0, 2.0]);
             world.light(Light::directional(1e5), [0.0, 0.0, 1.0]);
             world.light(Light::point(1e9), [-1.5, 0.5, 0.0]);
             for tonemap in [ToneMap::None, ToneMap::Neutral, ToneMap::Agx, ToneMap::Aces] {

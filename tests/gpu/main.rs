@@ -25,6 +25,7 @@ mod raymarch;
 mod reflections;
 mod routes;
 mod shadows;
+mod soak;
 mod structures;
 mod support;
 mod targets;
