@@ -1,4 +1,4 @@
-//! Opening a device when there is no window to ask for one.
+//! Opening a device in one call.
 
 use crate::{Error, Result, device_descriptor};
 
@@ -21,9 +21,14 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    /// Opens the fastest adapter. wgpu's environment variables, such as `WGPU_BACKEND` and
-    /// `WGPU_VALIDATION`, apply.
+    /// Opens the fastest adapter of a new [instance](Self::instance).
     pub fn open(limits: DeviceLimits) -> Result<Self> {
+        Self::open_for(&Self::instance(), None, limits).map(|(gpu, _)| gpu)
+    }
+
+    /// An instance that suits specula. wgpu's environment variables, such as `WGPU_BACKEND` and
+    /// `WGPU_VALIDATION`, apply.
+    pub fn instance() -> wgpu::Instance {
         // Checking indirect arguments costs a dispatch each, and specula's shaders bound their own.
         let flags = wgpu::InstanceFlags::from_build_config()
             - wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL;
@@ -31,14 +36,23 @@ impl Gpu {
             flags,
             ..wgpu::InstanceDescriptor::new_without_display_handle()
         };
+        wgpu::Instance::new(descriptor.with_env())
+    }
+
+    /// Opens the fastest adapter that can draw in a window's `surface`, and returns that too, for
+    /// configuring the surface.
+    pub fn open_for(
+        instance: &wgpu::Instance,
+        surface: Option<&wgpu::Surface>,
+        limits: DeviceLimits,
+    ) -> Result<(Self, wgpu::Adapter)> {
         let options = wgpu::RequestAdapterOptions {
             power_preference: wgpu::PowerPreference::HighPerformance,
+            compatible_surface: surface,
             ..Default::default()
         };
-        let adapter = pollster::block_on(
-            wgpu::Instance::new(descriptor.with_env()).request_adapter(&options),
-        )
-        .map_err(|error| Error::Gpu(format!("no GPU or software driver was found: {error}")))?;
+        let adapter = pollster::block_on(instance.request_adapter(&options))
+            .map_err(|error| Error::Gpu(format!("no GPU or software driver was found: {error}")))?;
         let descriptor = match limits {
             DeviceLimits::Native => device_descriptor(&adapter),
             DeviceLimits::WebGpu => wgpu::DeviceDescriptor::default(),
@@ -47,7 +61,7 @@ impl Gpu {
             pollster::block_on(adapter.request_device(&descriptor)).map_err(|error| {
                 Error::Gpu(format!("{} could not be opened: {error}", adapter.get_info().name))
             })?;
-        Ok(Self { device, queue })
+        Ok((Self { device, queue }, adapter))
     }
 
     /// Blocks until the GPU has finished a [frame](crate::FrameReport::submission), or all its work.

@@ -6,6 +6,7 @@ use std::{
 };
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::{Animation, Player, model::find_name, rig::Rig};
 use crate::{Camera, MaterialId, MeshId, NodeId, Object, ObjectId, Result, Scene, TextureId};
@@ -23,9 +24,11 @@ pub struct ModelInstance {
     pub(super) wardrobe: Vec<(ObjectId, Vec<Outfit>)>,
 }
 
+/// To the places of the imported nodes that have the name, in the file's order.
+pub(super) type NodeNames = FxHashMap<Box<str>, SmallVec<[u32; 1]>>;
+
 pub(super) struct Names {
-    /// To the place of the first imported node that has the name.
-    pub nodes: FxHashMap<Box<str>, u32>,
+    pub nodes: NodeNames,
     pub variants: Vec<String>,
 }
 
@@ -56,7 +59,13 @@ impl ModelInstance {
 
     /// The first node in the file that has this name.
     pub fn node(&self, name: &str) -> Option<NodeId> {
-        self.names.nodes.get(name).map(|&place| self.rig.nodes[place as usize])
+        self.names.nodes.get(name).map(|places| self.rig.nodes[places[0] as usize])
+    }
+
+    /// What the file calls one of this copy's nodes, such as a picked one. This visits each name.
+    pub fn node_name(&self, node: NodeId) -> Option<&str> {
+        let is_it = |&place: &u32| self.rig.nodes[place as usize] == node;
+        self.names.nodes.iter().find(|(_, places)| places.iter().any(is_it)).map(|it| &**it.0)
     }
 
     /// The file's cameras, in its order, as they are now. Removed ones are left out.

@@ -7,15 +7,13 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use rustc_hash::FxHashMap;
-
 use super::{
     ImportError, Model,
     assets::Plan,
     clip::{Clip, Subjects},
     container,
     error::Result,
-    instance::Names,
+    instance::{Names, NodeNames},
     nodes::{read_cameras, read_nodes, read_skins},
     schema::Int,
     source::{Budget, Source, is_replaced},
@@ -29,6 +27,7 @@ pub struct Loader<'a> {
     max_bytes: u64,
     scene: Option<u32>,
     progress: Box<dyn Fn(usize, usize) + Send + Sync + 'a>,
+    side_file: Box<dyn Fn(&Path) + Send + Sync + 'a>,
 }
 
 impl Default for Loader<'_> {
@@ -45,6 +44,7 @@ impl<'a> Loader<'a> {
             max_bytes: Budget::DEFAULT_LIMIT,
             scene: None,
             progress: Box::new(|_, _| {}),
+            side_file: Box::new(|_| {}),
         }
     }
 
@@ -69,6 +69,12 @@ impl<'a> Loader<'a> {
     /// any thread.
     pub fn on_progress(self, report: impl Fn(usize, usize) + Send + Sync + 'a) -> Self {
         Self { progress: Box::new(report), ..self }
+    }
+
+    /// Reports each file on the disk that the model refers to, from any thread, just before it is
+    /// read or found missing. These are the files to watch in order to reload it.
+    pub fn on_side_file(self, report: impl Fn(&Path) + Send + Sync + 'a) -> Self {
+        Self { side_file: Box::new(report), ..self }
     }
 
     /// Loads a `.gltf` or `.glb` file, on all cores.
@@ -106,9 +112,9 @@ impl<'a> Loader<'a> {
         model.map_err(|fault| fault.in_file(path))
     }
 
-    fn disk(&self, own_folder: Option<&Path>) -> Result<Origin<'static>> {
+    fn disk(&self, own_folder: Option<&Path>) -> Result<Origin<'_>> {
         let folders = own_folder.into_iter().chain(self.folders.iter().map(PathBuf::as_path));
-        Folders::new(folders).map(Origin::Disk)
+        Ok(Origin::Disk(Folders::new(folders)?, &*self.side_file))
     }
 
     fn read(&self, file: &[u8], origin: Origin, budget: Budget) -> Result<Model> {
@@ -159,12 +165,12 @@ pub fn linked_files(path: &str, bytes: &[u8]) -> std::result::Result<Vec<String>
     Ok(paths.into_iter().collect())
 }
 
-/// From a name to the place of the first imported node that has it.
-fn names(source: &Source, tree: &Tree) -> FxHashMap<Box<str>, u32> {
-    let mut names = FxHashMap::default();
+/// From a name to the places of the imported nodes that have it.
+fn names(source: &Source, tree: &Tree) -> NodeNames {
+    let mut names = NodeNames::default();
     for (node, index) in source.document.nodes.iter().zip(0..) {
         if let Some((name, place)) = node.name.as_ref().zip(tree.place(Int(index))) {
-            names.entry(name.clone()).or_insert(place);
+            names.entry(name.clone()).or_default().push(place);
         }
     }
     names

@@ -22,12 +22,10 @@ const HOW_TO_ALLOW: &str = "allow its folder with `Loader::allow_folder` or `--a
 
 /// Where a file's relative URIs lead.
 pub(super) enum Origin<'a> {
-    Disk(Folders),
+    /// With what to tell of each file before it is read.
+    Disk(Folders, &'a (dyn Fn(&Path) + Sync)),
     /// With the file's own path among those that `read` knows.
-    Caller {
-        path: &'a str,
-        read: &'a (dyn Fn(&str) -> io::Result<Vec<u8>> + Sync),
-    },
+    Caller { path: &'a str, read: &'a (dyn Fn(&str) -> io::Result<Vec<u8>> + Sync) },
 }
 
 impl Origin<'_> {
@@ -43,7 +41,7 @@ impl Origin<'_> {
 
     fn read(&self, uri: &str, budget: &Budget) -> Result<Vec<u8>> {
         match self {
-            Self::Disk(folders) => read_file(&folders.locate(uri)?, budget),
+            Self::Disk(folders, tell) => read_file(&folders.locate(uri, *tell)?, budget),
             Self::Caller { path, read } => {
                 let bytes = read(&resolve(path, uri)?)?;
                 budget.spend(bytes.len() as u64)?;
@@ -97,7 +95,7 @@ impl Folders {
         folders.map(real).collect::<Result<_>>().map(Self)
     }
 
-    fn locate(&self, uri: &str) -> Result<PathBuf> {
+    fn locate(&self, uri: &str, tell: &dyn Fn(&Path)) -> Result<PathBuf> {
         let allowed = |path: &Path| -> Result {
             let inside = self.0.iter().any(|folder| path.starts_with(folder));
             ensure!(inside, "it is outside the folders that may be read; {HOW_TO_ALLOW}");
@@ -113,6 +111,7 @@ impl Folders {
         }
         // First by name, so that nothing outside is even looked up, then with links followed.
         allowed(&path)?;
+        tell(&path);
         let path = path.canonicalize()?;
         allowed(&path)?;
         Ok(path)

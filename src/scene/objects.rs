@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::{
     Attachment, Bounds, Handle, MaterialId, MeshId, NodeId, ObjectId, Scene, SkinId, Transform,
 };
-use crate::{Result, error::require};
+use crate::{Error, Result, error::require};
 
 /// A mesh with a material, carried by a node.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -145,6 +145,14 @@ impl Scene {
         self.objects.edit_quietly(id).batch[copy] = transform;
         self.place_copies(id, [copy]);
         Ok(())
+    }
+
+    /// A box in the world around an object in its current pose, which is empty while it is hidden.
+    /// `copy` is its index in a batch, and otherwise 0.
+    pub fn object_bounds(&self, id: ObjectId, copy: usize) -> Result<Bounds> {
+        let placement = self.objects.get(id)?.placements.get(copy);
+        let missing = || Error::invalid("instance", "the object has no copy with that index");
+        Ok(self.placements[*placement.ok_or_else(missing)?].world_bounds().unwrap_or_default())
     }
 
     /// Sets how much of each of its mesh's morph targets an object shows.

@@ -18,15 +18,30 @@ pub fn replace_file(path: impl AsRef<Path>, bytes: &[u8]) -> io::Result<()> {
     }
     // A link stays one, and what it points to is replaced.
     let path = if existing.is_some() { path.canonicalize()? } else { std::path::absolute(path)? };
-    let folder = path.parent().unwrap_or(&path);
+    let draft = draft_for(&path, bytes, existing.map(|it| it.permissions()))?;
+    draft.persist(&path).map(drop).map_err(|error| error.error)
+}
+
+/// Like [`replace_file`], but it fails with [`io::ErrorKind::AlreadyExists`] if the name is taken.
+pub fn create_file(path: impl AsRef<Path>, bytes: &[u8]) -> io::Result<()> {
+    let path = std::path::absolute(path)?;
+    draft_for(&path, bytes, None)?.persist_noclobber(&path).map(drop).map_err(|error| error.error)
+}
+
+fn draft_for(
+    path: &Path,
+    bytes: &[u8],
+    permissions: Option<fs::Permissions>,
+) -> io::Result<tempfile::NamedTempFile> {
+    let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder)?;
     let mut draft = tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft))?;
-    if let Some(existing) = existing {
-        draft.as_file().set_permissions(existing.permissions())?;
+    if let Some(permissions) = permissions {
+        draft.as_file().set_permissions(permissions)?;
     }
     draft.write_all(bytes)?;
     draft.as_file().sync_all()?;
-    draft.persist(&path).map(drop).map_err(|error| error.error)
+    Ok(draft)
 }
 
 /// Saves a picture through [`replace_file`].

@@ -27,7 +27,7 @@ use std::{
 };
 
 pub use difference::{Difference, Tolerance};
-pub use files::{replace_file, save_png};
+pub use files::{create_file, replace_file, save_png};
 use glam::UVec2;
 pub use image;
 use image::RgbaImage;

@@ -9,6 +9,8 @@ mod render;
 mod sequence;
 mod settings;
 mod stage;
+#[cfg(feature = "view")]
+mod view;
 
 use std::{process::ExitCode, time::Instant};
 
@@ -22,6 +24,9 @@ enum Command {
     Render(render::Arguments),
     /// Compares two pictures by FLIP. The status is 0 if they look the same, 1 if not, 2 for an error.
     Diff(diff::Arguments),
+    /// Shows the scene in a window.
+    #[cfg(feature = "view")]
+    View(view::Arguments),
     /// Times frames, and prints one line of JSON.
     Bench(bench::Arguments),
     /// Describes the scene, the device and the frame.
@@ -39,6 +44,8 @@ fn main() -> ExitCode {
             Ok(false) => return ExitCode::FAILURE,
             compared => compared.map(drop),
         },
+        #[cfg(feature = "view")]
+        Command::View(arguments) => view::run(arguments),
         Command::Bench(arguments) => bench::run(arguments, launched),
         Command::Info(options) => info::run(options),
     };

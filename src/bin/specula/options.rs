@@ -3,7 +3,10 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use specula::glam::{DVec3, UVec2};
+use specula::{
+    glam::{DVec3, UVec2},
+    headless::DeviceLimits,
+};
 
 #[derive(Args, Clone)]
 pub struct Options {
@@ -71,6 +74,15 @@ pub enum Limits {
     Native,
     /// WebGPU's default limits, and no optional feature.
     Webgpu,
+}
+
+impl From<Limits> for DeviceLimits {
+    fn from(limits: Limits) -> Self {
+        match limits {
+            Limits::Native => Self::Native,
+            Limits::Webgpu => Self::WebGpu,
+        }
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]

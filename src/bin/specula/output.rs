@@ -5,7 +5,7 @@ use std::{io::Cursor, path::Path};
 use anyhow::{Context, Result, bail};
 use image::{ExtendedColorType, ImageFormat};
 use serde_json::{Value, json};
-use specula::{PassId, PassTime, headless::Headless, wgpu::TextureFormat};
+use specula::{PassId, PassTime, glam::UVec2, headless::Headless, wgpu::TextureFormat};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum PictureFormat {
@@ -30,21 +30,25 @@ impl PictureFormat {
     }
 
     pub fn save(self, headless: &mut Headless, path: &Path) -> Result<()> {
+        write(path, &self.encode(headless.size(), &headless.read()?)?)
+    }
+
+    /// `texels` are of its [`Self::target`].
+    pub fn encode(self, size: UVec2, texels: &[u32]) -> Result<Vec<u8>> {
         let (color, format) = match self {
             Self::Png => (ExtendedColorType::Rgba8, ImageFormat::Png),
             Self::Exr => (ExtendedColorType::Rgba32F, ImageFormat::OpenExr),
         };
-        let (size, texels) = (headless.size(), headless.read::<u32>()?);
         let mut encoded = Cursor::new(Vec::new());
         image::write_buffer_with_format(
             &mut encoded,
-            bytemuck::cast_slice(&texels),
+            bytemuck::cast_slice(texels),
             size.x,
             size.y,
             color,
             format,
         )?;
-        write(path, encoded.get_ref())
+        Ok(encoded.into_inner())
     }
 }
 

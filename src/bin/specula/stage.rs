@@ -5,17 +5,17 @@ use std::{path::Path, thread};
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use specula::{
-    Bounds, Camera, Environment, Fog, Medium, Projection, Scene,
+    Bounds, Camera, Environment, Fog, Medium, NodeId, Projection, Scene,
     demo::Demo,
     glam::{DVec3, Vec3},
-    headless::{DeviceLimits, Gpu, Headless},
-    import::{self, Loader, ModelInstance},
+    headless::{Gpu, Headless},
+    import::{self, Loader, Model},
     showcase::{self, Content},
     wgpu::TextureFormat,
 };
 
 use crate::{
-    options::{self, Limits, Options, Preset},
+    options::{self, Options, Preset},
     settings,
 };
 
@@ -27,13 +27,19 @@ pub struct Stage {
     pub content: Content,
 }
 
+pub struct Loaded {
+    pub scene: Scene,
+    pub content: Content,
+    pub warnings: Vec<String>,
+    /// The sun that a file without lights has been given.
+    #[cfg_attr(not(feature = "view"), expect(dead_code, reason = "only the window changes skies"))]
+    pub default_sun: Option<NodeId>,
+}
+
 impl Stage {
     pub fn new(options: &Options, format: TextureFormat) -> Result<Self> {
         let settings = settings::resolve(options)?;
-        let limits = match options.limits {
-            Limits::Native => DeviceLimits::Native,
-            Limits::Webgpu => DeviceLimits::WebGpu,
-        };
+        let limits = options.limits.into();
         // Drivers take a while to start, and so do large files.
         let opening = thread::spawn(move || Gpu::open(limits));
         let loaded = arrange(options);
@@ -54,7 +60,15 @@ impl Stage {
 }
 
 fn arrange(options: &Options) -> Result<(Scene, Content, Camera)> {
-    let (mut scene, content) = load(options)?;
+    let bar = progress_bar("loading", 1);
+    let loader = Loader::new().on_progress(move |done, total| {
+        bar.set_length(total as u64);
+        bar.set_position(done as u64);
+    });
+    let Loaded { mut scene, content, warnings, .. } = load(options, loader)?;
+    for warning in warnings {
+        eprintln!("specula: warning: {warning}");
+    }
     if options.time.is_some() || options.animation.is_some() {
         content.pose(&mut scene, options.time.unwrap_or(0.0))?;
     }
@@ -72,11 +86,16 @@ pub fn progress_bar(task: &'static str, length: u64) -> ProgressBar {
         .with_finish(indicatif::ProgressFinish::AndClear)
 }
 
-fn load(options: &Options) -> Result<(Scene, Content)> {
-    let mut scene = Scene::new();
+/// `loader` brings the caller's way of reporting progress.
+pub fn load(options: &Options, loader: Loader) -> Result<Loaded> {
+    let (mut scene, mut warnings) = (Scene::new(), Vec::new());
     let content = match &options.scene {
         Some(path) => {
-            Content::Model(load_model(path, options, &mut scene)?, options.animation.clone())
+            let model = load_model(path, options, loader)?;
+            warnings = model.warnings().to_vec();
+            let instance = model.add_to(&mut scene).with_context(|| path.display().to_string())?;
+            instance.set_variant(&mut scene, options.variant.as_deref())?;
+            Content::Model(instance, options.animation.clone())
         }
         None => Content::Demo(Demo::add_to(&mut scene)?),
     };
@@ -88,36 +107,29 @@ fn load(options: &Options) -> Result<(Scene, Content)> {
         let medium = Medium { albedo: Vec3::splat(0.5), ..Medium::new(0.004) };
         scene.set_fog(Fog { medium, max_distance: Some(200.0), ..Fog::uniform(0.0) })?;
     }
-    match &options.env {
-        Some(env) => scene.set_environment(match env.to_str().map(options::triple) {
-            Some(Ok(luminance)) => Environment::uniform(luminance.as_vec3()),
-            _ => import::load_panorama(env)?.into(),
-        })?,
-        None => _ = showcase::light_if_unlit(&mut scene)?,
-    }
-    Ok((scene, content))
+    let default_sun = match &options.env {
+        Some(env) => scene.set_environment(environment(env)?).map(|()| None)?,
+        None => showcase::light_if_unlit(&mut scene)?,
+    };
+    Ok(Loaded { scene, content, warnings, default_sun })
 }
 
-fn load_model(path: &Path, options: &Options, scene: &mut Scene) -> Result<ModelInstance> {
-    let bar = progress_bar("loading", 1);
-    let mut loader = Loader::new().on_progress(move |done, total| {
-        bar.set_length(total as u64);
-        bar.set_position(done as u64);
-    });
+/// What `--env` names.
+pub fn environment(env: &Path) -> Result<Environment> {
+    Ok(match env.to_str().map(options::triple) {
+        Some(Ok(luminance)) => Environment::uniform(luminance.as_vec3()),
+        _ => import::load_panorama(env)?.into(),
+    })
+}
+
+fn load_model(path: &Path, options: &Options, mut loader: Loader) -> Result<Model> {
     if let Some(folder) = &options.allow_folder {
         loader = loader.allow_folder(folder);
     }
     if let Some(index) = options.scene_index {
         loader = loader.scene(index);
     }
-    let model = loader.load(path)?;
-    drop(loader);
-    for warning in model.warnings() {
-        eprintln!("specula: warning: {warning}");
-    }
-    let instance = model.add_to(scene).with_context(|| path.display().to_string())?;
-    instance.set_variant(scene, options.variant.as_deref())?;
-    Ok(instance)
+    Ok(loader.load(path)?)
 }
 
 /// The one that the options ask for, else the file's first, else one that frames `bounds`.
