@@ -65,6 +65,7 @@ pub(crate) fn gather(
         .node(kernel, "ambient/prepare")
         .params(SurfelParams { thickness: settings.thickness })
         .with(context)
+        .with(visibility)
         .with(&surfaces)
         .write("surfels", surfels)
         .dispatch(blocks.size);

@@ -9,6 +9,7 @@ use crate::{
     PassId, Settings,
     continuity::Age,
     graph::{Graph, Texture, TextureDesc},
+    settings::{DebugView, ToneMap},
     shader_types::shader_struct,
 };
 
@@ -24,6 +25,7 @@ shader_struct! {
         retention: f32,
         /// Multiplies the reactive mask. 0 if there is none.
         reactivity: f32,
+        shoulder: Vec2,
     }
 
     struct SharpenParams {
@@ -85,6 +87,17 @@ fn jitter(frame: u32) -> Vec2 {
     (Vec2::new(radical_inverse(2), radical_inverse(3)) + 0.5).fract() - 0.5
 }
 
+/// Up to what light the tone mapper is linear, and by how much more it is halfway from there to white.
+fn shoulder(settings: &Settings) -> Vec2 {
+    match settings.tonemap {
+        _ if settings.debug_view != DebugView::Off => Vec2::new(1e30, 1.0),
+        ToneMap::None => Vec2::new(1e30, 1.0),
+        ToneMap::Neutral => Vec2::new(0.8, 0.24),
+        ToneMap::Agx => Vec2::new(0.0, 0.69),
+        ToneMap::Aces => Vec2::new(0.0, 0.43),
+    }
+}
+
 /// One frame at the render size.
 #[derive(Clone, Copy)]
 pub(crate) struct Samples {
@@ -117,6 +130,7 @@ pub(crate) fn resolve(graph: &mut Graph, context: &Context, samples: Samples) ->
         .params(ResolveParams {
             retention: retention * f32::from(colors.valid),
             reactivity: samples.reactive.is_some().into(),
+            shoulder: shoulder(settings),
         })
         .with(context)
         .read("color", samples.color)

@@ -183,6 +183,20 @@ fn a_thin_pole_leaves_no_halo_on_the_wall_behind_it() {
 }
 
 #[test]
+fn a_sign_before_a_wall_does_not_occlude_as_a_solid() {
+    with_effects(DebugView::Occlusion, |studio| {
+        let mut world = World::under(white_sky());
+        world.add(card(6.0), matte(0.5), Transform::IDENTITY);
+        let sign = MeshData::cuboid(vec3(1.5, 1.5, 0.01));
+        world.add(sign, matte(0.5), Transform::at([0.0, 0.0, 0.8]).with_scale([-1.0, 0.9, 2.0]));
+        let camera = Camera::looking_at([0.0, 0.0, 6.0], DVec3::ZERO);
+        let picture = settled(studio, &world.scene, &camera);
+        let errors = errors_on_first(&world, &camera, &picture, openness);
+        assert_below("error of openness", 0.1, errors);
+    });
+}
+
+#[test]
 fn walls_block_the_part_of_the_sky_that_is_behind_them() {
     with_effects(DebugView::Off, |studio| {
         let [camera, _] = corner_cameras(1.0);

@@ -88,8 +88,8 @@ fn cover_of(origin: Origin, walk: Walk, fan: Fan, surfel: Surfel, span: vec2f) -
     let aside = origin.position.xy / spread_at(-origin.position.z) - surfel.position.xy / spread_at(distance);
     let lean = dot(slope, aside) + span * (dot(slope, walk.direction * vec2f(1.0, -1.0)) * pixel_size_at(1.0));
     let deeper = vec2f(recession(distance, lean.x), recession(distance, lean.y));
-    let front = distance + clamp(deeper, vec2f(-surfel.thickness), vec2f(surfel.thickness));
-    let back = front + surfel.thickness;
+    let front = distance + clamp(deeper, vec2f(-surfel.width), vec2f(surfel.width));
+    let back = front + surfel.width * surfel.fullness;
     let face = vec2f(cosine_to(origin, walk, span.x, front.x), cosine_to(origin, walk, span.y, front.y));
     let last = min(cosine_to(origin, walk, span.x, back.x), cosine_to(origin, walk, span.y, back.y));
     let sectors = sectors_up_to(fan, last) & ~sectors_up_to(fan, max(face.x, face.y));
@@ -145,7 +145,7 @@ fn blocked_sectors(origin: Origin, walk: Walk, fan: Fan, jitter: f32) -> u32 {
         }
         // What the edge of the screen cuts off most likely goes on.
         if span.y >= to_edge {
-            span.y += surfel.thickness / pixel_size_at(-surfel.position.z);
+            span.y += surfel.width / pixel_size_at(-surfel.position.z);
         }
         let cover = cover_of(origin, walk, fan, surfel, span);
         let fresh = cover.sectors & ~blocked;

@@ -1,8 +1,9 @@
 // Makes the surfels. The screen does not show how deep an object is, so it is taken to be round:
 // a point `a` and `b` from opposite outlines has 2√(ab) behind it. That is exact for a ball or a
-// pole, free of any scale, and thin for thin things.
+// pole, free of any scale, and thin for thin things. A broad sheet is told by its bounding box.
 #import ambient/surfel
 #import gbuffer/read
+#import shading/visible
 
 @bind var surfels: texture_storage_2d<rg32uint, write>;
 
@@ -45,6 +46,25 @@ fn chord_through(probe: Probe) -> f32 {
     return 2.0 * sqrt(min(ways.x * ways.y, ways.z * ways.w));
 }
 
+// How much farther from the camera the line of sight leaves the box of the instance that it meets.
+fn room_behind(pixel: vec2u, distance: f32) -> f32 {
+    let id = textureLoad(ids, pixel, 0).x;
+    if id == MARCHED {
+        return SKY_DISTANCE;
+    }
+    let instance = instances[visible_instance(id)];
+    let local = relative_from_local(instance.pose, camera.view);
+    let linear = mat3x3f(local[0], local[1], local[2]) * (1.0 / instance.scale);
+    // The normals of the box's sides, each times the side's area.
+    let sides = normal_matrix(linear);
+    let ndc = pixel_ndc(pixel);
+    let here = position_at(ndc, distance) - transform_point(local, instance.center);
+    let sight = -direction_to_eye(ndc);
+    let rates = sight * sides;
+    let room = instance.half_size * (instance.scale * abs(determinant(linear))) - (here * sides) * sign(rates);
+    return min3(room / max(abs(rates), vec3f(1e-12)) + select(vec3f(), vec3f(SKY_DISTANCE), abs(rates) < vec3f(1e-12))) * distance_of(sight);
+}
+
 @compute @workgroup_size(8, 8)
 fn main(@builtin(global_invocation_id) thread: vec3u) {
     let block = thread.xy;
@@ -53,13 +73,15 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     }
     let pixel = pixel_of_block(block);
     let distance = distance_at(pixel);
-    let surfel = Surfel(view_position_at(pixel_ndc(pixel), distance), facing_at(pixel).face_normal * world_from_view(), 0.0);
+    let surfel = flat_surfel(view_position_at(pixel_ndc(pixel), distance), facing_at(pixel).face_normal * world_from_view());
     var chord = 1.0;
+    var fullness = 1.0;
     if !is_sky(surfel) {
         let leans = slope_of(surfel).xxyy * vec4f(1.0, -1.0, -1.0, 1.0) * pixel_size_at(1.0);
-        chord = chord_through(Probe(vec2f(pixel) + 0.5, distance, max(leans, vec4f())));
+        chord = chord_through(Probe(vec2f(pixel) + 0.5, distance, max(leans, vec4f()))) * params.thickness;
+        fullness = min(room_behind(pixel, distance), 1e12) / max(chord * pixel_size_at(distance), 1e-20);
     }
-    let packed = pack_surfel(distance, surfel.normal, chord * params.thickness);
+    let packed = pack_surfel(distance, surfel.normal, chord, fullness);
     for (var level = 0u; level <= min(countTrailingZeros(block.x | block.y), LAST_SURFEL_LEVEL); level++) {
         textureStore(surfels, surfel_texel(block, level, textureDimensions(surfels).x), packed.xyxy);
     }

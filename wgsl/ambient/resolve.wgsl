@@ -96,7 +96,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u, @builtin(local_invocation_
     // Reading the past before the barrier hides the wait for the tile.
     let pixel = min(thread.xy, vec2u(camera.view.size) - 1u);
     let face_normal = facing_at(pixel).face_normal;
-    let here = Surfel(view_position_at(pixel_ndc(pixel), distance_at(pixel)), face_normal * world_from_view(), 0.0);
+    let here = flat_surfel(view_position_at(pixel_ndc(pixel), distance_at(pixel)), face_normal * world_from_view());
     var past = Past();
     if !is_sky(here) {
         past = past_of(pixel, face_normal);

@@ -7,11 +7,15 @@
 struct Surfel {
     position: vec3f,
     normal: vec3f,
-    thickness: f32,
+    // About how wide the object is, and the share of that by which it is deep.
+    width: f32,
+    fullness: f32,
 }
 
-// Thickness is stored as a logarithm, in pixels, up to 2 to this power.
-const THICKNESS_OCTAVES = 16.0;
+// Width is stored as a logarithm, in pixels, up to 2 to this power.
+const WIDTH_OCTAVES = 16.0;
+// The last bits of the distance hold the root of the fullness.
+const FULLNESS_MASK = 15u;
 
 fn block_count() -> vec2u {
     return (vec2u(camera.view.size) + 1u) / 2u;
@@ -31,14 +35,22 @@ fn surfel_texel(block: vec2u, level: u32, atlas_width: u32) -> vec2u {
     return (block >> vec2u(level)) + vec2u(atlas_width - (atlas_width >> level), 0u);
 }
 
-fn pack_surfel(distance: f32, normal: vec3f, thickness_in_pixels: f32) -> vec2u {
-    return vec2u(bitcast<u32>(distance), pack4x8snorm(vec4f(normal, log2(thickness_in_pixels) / THICKNESS_OCTAVES)));
+fn pack_surfel(distance: f32, normal: vec3f, width_in_pixels: f32, fullness: f32) -> vec2u {
+    let root = u32(ceil(sqrt(saturate(fullness)) * f32(FULLNESS_MASK)));
+    return vec2u((bitcast<u32>(distance) & ~FULLNESS_MASK) | root, pack4x8snorm(vec4f(normal, log2(width_in_pixels) / WIDTH_OCTAVES)));
 }
 
 fn unpack_surfel(packed: vec2u, pixel: vec2u) -> Surfel {
     let distance = bitcast<f32>(packed.x);
     let rest = unpack4x8snorm(packed.y);
-    return Surfel(view_position_at(pixel_ndc(pixel), distance), rest.xyz, exp2(rest.w * THICKNESS_OCTAVES) * pixel_size_at(distance));
+    let width = exp2(rest.w * WIDTH_OCTAVES) * pixel_size_at(distance);
+    let fullness = square(f32(packed.x & FULLNESS_MASK) / f32(FULLNESS_MASK));
+    return Surfel(view_position_at(pixel_ndc(pixel), distance), rest.xyz, width, fullness);
+}
+
+// For where only its plane matters.
+fn flat_surfel(position: vec3f, normal: vec3f) -> Surfel {
+    return Surfel(position, normal, 0.0, 0.0);
 }
 
 fn is_sky(surfel: Surfel) -> bool {

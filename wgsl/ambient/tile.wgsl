@@ -29,7 +29,7 @@ fn fill_tile(first_block: vec2i, thread: u32) {
 }
 
 fn tile_surfel(cell: u32) -> Surfel {
-    return Surfel(tile_positions[cell].xyz, unpack_halves(tile_normals[cell]).xyz, 0.0);
+    return flat_surfel(tile_positions[cell].xyz, unpack_halves(tile_normals[cell]).xyz);
 }
 
 fn tile_value(cell: u32) -> vec4f {

@@ -50,3 +50,13 @@ fn position_at(ndc: vec2f, distance: f32) -> vec3f {
 fn direction_to_eye(ndc: vec2f) -> vec3f {
     return select(-normalize(position_at(ndc, 1.0)), camera.view.back, is_orthographic());
 }
+
+// Whether jittered frames of a still view are being averaged.
+fn is_settling() -> bool {
+    return camera.still_frames > 0u && any(camera.jitter != vec2f());
+}
+
+// From 0 to 1: how far that average can be relied on. The first frames are too few to hide noise.
+fn settledness() -> f32 {
+    return f32(is_settling()) * saturate(f32(camera.still_frames) / 8.0);
+}

@@ -9,13 +9,8 @@ const LOBE_SAMPLES = 8u;
 // The share of a lobe's roughness that each sample is prefiltered for.
 const SAMPLE_BLUR = 0.35;
 
-fn is_settling() -> bool {
-    return camera.still_frames > 0u && any(camera.jitter != vec2f());
-}
-
-// The first frames at rest are too few to hide the noise of samples.
 fn eased_in(steady: vec3f, sampled: vec3f) -> vec3f {
-    return mix(steady, sampled, saturate(f32(camera.still_frames) / 8.0));
+    return mix(steady, sampled, settledness());
 }
 
 // Below this roughness a lookup has part of the unfiltered picture, whose sun would be a firefly.

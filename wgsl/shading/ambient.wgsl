@@ -31,5 +31,5 @@ fn ambient_at(pixel: vec2u, surface: Surface, lobes: Lobes) -> Ambient {
     let diffuse = max(sky + bounce.rgb, vec3f()) / max(1.0 - returned, vec3f(0.02));
     // A baked map holds the same occlusion again, so only what it has beyond the screen's counts.
     let baked = saturate(surface.occlusion / max(openness, 1e-3));
-    return Ambient(diffuse * baked, openness * baked, baked * max(diffuse - sky, vec3f()) / max(1.0 - openness * baked, 0.02));
+    return Ambient(diffuse * baked, openness * baked, baked * max(diffuse - sky, vec3f()) / max(1.0 - openness * baked, 0.02), baked);
 }

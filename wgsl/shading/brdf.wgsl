@@ -73,8 +73,12 @@ struct Facets {
     roughness: f32,
 }
 
+fn glint_alpha(surface: Surface, roughness: f32) -> f32 {
+    return widened_alpha(square(roughness), surface.glint_variance);
+}
+
 fn lobes_of(surface: Surface) -> Lobes {
-    var lobes = simple_lobes(surface.normal, surface.to_eye, square(surface.roughness), vec3f(), vec3f());
+    var lobes = simple_lobes(surface.normal, surface.to_eye, glint_alpha(surface, surface.roughness), vec3f(), vec3f());
     let bare_f0 = select(square((surface.ior - 1.0) / (surface.ior + 1.0)), 0.04, surface.ior == 0.0);
     // Towards the index of air, even grazing light goes straight in.
     var facets = Facets(vec3f(bare_f0), saturate(50.0 * bare_f0), surface.base_color, surface.roughness);

@@ -81,7 +81,7 @@ fn with_layers(base: Lobes, surface: Surface, entering: f32) -> Lobes {
         let albedo = tabled_albedo(facing_cosine(coat.normal, lobes.to_eye), coat.roughness);
         lobes.extra.coat = passed * layers.coat * scattering_gain(vec3f(COAT_F0), albedo.x + albedo.y).x;
         lobes.extra.coat_normal = coat.normal;
-        lobes.extra.coat_alpha = max(square(coat.roughness), MIN_ALPHA);
+        lobes.extra.coat_alpha = max(glint_alpha(surface, coat.roughness), MIN_ALPHA);
         coat.reflectance = vec3f(lobes.extra.coat * (COAT_F0 * albedo.x + albedo.y));
         passed -= coat.reflectance.x;
         // The lobe with the higher peak shows more of the scene. Angles are left out, or the choice

@@ -24,6 +24,9 @@ struct Surface {
     base_color: vec3f,
     metallic: f32,
     roughness: f32,
+    // Variance of the normal that is not in `roughness`. A still view's samples find it in what is
+    // mirrored, but would miss the highlight of a point-sized light.
+    glint_variance: f32,
     // 0 stands for glTF's default, 1.5.
     ior: f32,
     occlusion: f32,
@@ -86,8 +89,12 @@ fn turned_to_eye(normal: vec3f, to_eye: vec3f) -> vec3f {
     return normalize(normal + to_eye * max(0.01 - dot(normal, to_eye), 0.0));
 }
 
+fn widened_alpha(alpha: f32, variance: f32) -> f32 {
+    return sqrt(saturate(alpha * alpha + min(2.0 * variance, 0.18)));
+}
+
 fn widened_roughness(alpha: f32, variance: f32) -> f32 {
-    return sqrt(sqrt(saturate(alpha * alpha + min(2.0 * variance, 0.18))));
+    return sqrt(widened_alpha(alpha, variance));
 }
 
 // Mipmaps shorten a normal where its neighbours disagree, which is their variance (Toksvig 2005).
@@ -129,6 +136,8 @@ fn surface_at(triangle: Triangle, weights: Weights, to_eye: vec3f) -> Surface {
     let paint = triangle_paint(instance, triangle.indices);
     let footprint = sample_footprint(paint, weights);
     let unmapped_normal = normal;
+    let glint_variance = variance * settledness();
+    variance -= glint_variance;
     let unmapped_variance = variance;
     if is_textured(material, SLOT_NORMAL) {
         let mapped = sample_slot(material, SLOT_NORMAL, footprint).xyz * 2.0 - 1.0;
@@ -150,6 +159,7 @@ fn surface_at(triangle: Triangle, weights: Weights, to_eye: vec3f) -> Surface {
     surface.base_color = base_color_at(material, footprint).rgb * (paint.colors * weights.at).rgb;
     surface.metallic = materials[material].metallic * packed.b;
     surface.roughness = widened_roughness(alpha, variance);
+    surface.glint_variance = glint_variance;
     surface.ior = materials[material].ior;
     surface.occlusion = mix(1.0, sample_slot(material, SLOT_OCCLUSION, footprint).r, materials[material].occlusion_strength);
     surface.emissive = materials[material].emissive * sample_slot(material, SLOT_EMISSIVE, footprint).rgb;

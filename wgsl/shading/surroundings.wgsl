@@ -9,11 +9,13 @@ struct Ambient {
     openness: f32,
     // The mean luminance of the rest.
     blockers: vec3f,
+    // The factor of `openness` that comes from the material's map.
+    baked: f32,
 }
 
 // Where only the material's own map tells what is in the way.
 fn open_ambient(surface: Surface) -> Ambient {
-    return Ambient(environment_diffuse(surface.normal) * surface.occlusion, surface.occlusion, vec3f());
+    return Ambient(environment_diffuse(surface.normal) * surface.occlusion, surface.occlusion, vec3f(), surface.occlusion);
 }
 
 fn gloss_openness(ambient: Ambient, gloss: Gloss, to_eye: vec3f) -> f32 {
@@ -88,8 +90,10 @@ fn extra_light(pixel: vec2u, surface: Surface, lobes: Lobes, ambient: Ambient) -
         sum += extra.other_gloss.reflectance * mix(ambient.blockers, sky, gloss_openness(ambient, extra.other_gloss, lobes.to_eye));
     }
     if has(extra.kinds, LAYER_SHEEN) {
-        // The horizon, where it looks, is the first part of the hemisphere to be blocked.
-        sum += extra.sheen_albedo * mix(ambient.blockers, sheen_sky(pixel, lobes), ambient.openness * square(ambient.openness));
+        // The horizon, where it looks, is the first part of the hemisphere to be blocked. A map
+        // does not say where its occlusion is, and glTF has it dim all ambient light alike.
+        let openness = ambient.openness * square(ambient.openness / max(ambient.baked, 1e-3));
+        sum += extra.sheen_albedo * mix(ambient.blockers, sheen_sky(pixel, lobes), openness);
     }
     if has(extra.kinds, LAYER_TRANSLUCENCY) {
         // The far side is taken to be as open as the near one.

@@ -75,10 +75,13 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     weights.z = 2.0 * saturate(1.0 - 2.0 * history.weight);
 #endif
     let fresh = (weights.y + weights.z) / dot(weights, vec3f(1.0));
-#if !AT_REST
+#if AT_REST
+    let shown = mat3x4f(onto_shoulder(history.color), onto_shoulder(samples.mean), onto_shoulder(samples.interpolated));
+    let mean = off_shoulder(shown * weights / dot(weights, vec3f(1.0)));
+#else
     weights *= vec3f(damping(history.color.rgb), damping(samples.mean.rgb), damping(samples.interpolated.rgb));
-#endif
     let mean = mat3x4f(history.color, samples.mean, samples.interpolated) * weights / dot(weights, vec3f(1.0));
+#endif
     let bounded = min(finite(mean), vec4f(vec3f(MAX_RADIANCE), 1.0));
     textureStore(colors, pixel, rounded_to_half(bounded, random3(vec3u(pixel, camera.frame)).x));
 

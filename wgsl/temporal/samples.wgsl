@@ -1,6 +1,7 @@
 // What this frame's 3×3 samples around an output pixel say about it.
 #import common/camera
 #import temporal/color
+#import temporal/shoulder
 
 @bind var color: texture_2d<f32>;
 
@@ -63,11 +64,13 @@ fn gather_samples(at: vec2f, output_size: vec2f, haste: f32) -> Samples {
             let tone = tone_of(sample.rgb);
             var weights = vec3f(narrow[0][x] * narrow[1][y], wide[0][x] * wide[1][y], matched[0][x] * matched[1][y]);
             samples.weight += weights.x;
-#if !AT_REST
+#if AT_REST
+            samples.mean += onto_shoulder(sample) * weights.x;
+#else
             weights.x *= damping(sample.rgb);
+            samples.mean += sample * weights.x;
 #endif
             totals += weights.xy;
-            samples.mean += sample * weights.x;
             sums += with_square(tone) * weights.y;
             samples.interpolated += sample * weights.z;
             samples.low = min(samples.low, vec4f(tone, sample.a));
@@ -75,6 +78,9 @@ fn gather_samples(at: vec2f, output_size: vec2f, haste: f32) -> Samples {
         }
     }
     samples.mean /= max(totals.x, 1e-30);
+#if AT_REST
+    samples.mean = off_shoulder(samples.mean);
+#endif
     samples.broad = sums.xyz / totals.y;
     samples.deviation = deviation_of(sums / totals.y);
     // Negative weights would ring around a highlight, so there the plain mean has to do.

@@ -3,7 +3,7 @@
 use specula::{
     Environment, Light, Material, MeshData, PassId, Transform,
     glam::{DVec3, Quat, Vec3, vec3},
-    settings::Background,
+    settings::{Background, DebugView, ToneMap},
 };
 
 use super::*;
@@ -80,6 +80,38 @@ fn a_view_at_rest_averages_light_and_coverage_linearly() {
         assert_below("light beside coverage", 0.01, unmixed);
         assert!(picture.texels.iter().filter(|it| (0.1..0.9).contains(&it.w)).count() > 30);
         assert_eq!((picture.texels[0].w, picture.texels[16 * 32 + 16].w), (0.0, 1.0));
+    });
+}
+
+#[test]
+fn what_is_brighter_than_white_does_not_swell_at_rest() {
+    studio([32, 32], |studio| {
+        let mut world = World::dark();
+        let tilted = Transform::IDENTITY.with_rotation(Quat::from_rotation_z(0.4));
+        world.add(card(10.0), glowing([5.0; 3]), tilted);
+        for tonemap in [ToneMap::Neutral, ToneMap::Agx, ToneMap::Aces] {
+            studio.settings = Settings { tonemap, ..temporal(1.0) };
+            let picture = settled(studio, &mut world.scene, &front_view(32.0));
+            let area = picture.pixels().map(|(_, color)| color.y / picture.center().y).sum::<f32>();
+            assert_below(&format!("{tonemap:?}, over the card's area"), 0.04, [area / 100.0 - 1.0]);
+        }
+    });
+}
+
+#[test]
+fn a_tiny_mirror_ball_at_rest_stays_smooth_and_keeps_its_glint() {
+    let mut world = World::dark();
+    world.add(MeshData::sphere(1.5, 48), Material::metal(Vec3::ONE, 0.0), Transform::IDENTITY);
+    world.light(Light { casts_shadows: false, ..Light::directional(1.0) }, [0.3, 0.2, 1.0]);
+    studio([9, 9], |studio| {
+        studio.settings = temporal(1.0);
+        let picture = film(studio, &mut world.scene, 128, |_, _| front_view(9.0));
+        // It scatters what it catches evenly over all directions.
+        let total = picture.pixels().map(|(_, color)| color.x).sum::<f32>();
+        assert_below("error of the glint", 0.25, [total / (1.5 * 1.5 / 4.0) - 1.0]);
+        studio.settings.debug_view = DebugView::Roughness;
+        let roughness = settled(studio, &mut world.scene, &front_view(9.0)).center().x;
+        assert_below("roughness", 0.05, [roughness]);
     });
 }
 
