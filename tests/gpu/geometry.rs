@@ -5,6 +5,7 @@ use std::f32::consts::FRAC_PI_4;
 use specula::{
     Camera, Environment, Light, Material, Mesh, MeshData, MorphTarget, Object, Transform,
     glam::{DVec3, Mat3, Quat, Vec3, vec3},
+    settings::Reflections,
 };
 
 use crate::support::*;
@@ -146,12 +147,18 @@ fn a_mesh_posed_far_from_its_rest_is_still_drawn() {
     let object = morphed.scene.node_objects(node).unwrap().next().unwrap();
     studio([49, 49], |studio| {
         let expected = studio.draw(&moved.scene, &camera);
-        studio.submit(&skinned.scene, &camera);
-        skinned.scene.set_transform(root, away).unwrap();
-        studio.draw(&skinned.scene, &camera).assert_like(&expected, CLOSE, "by a joint");
-        studio.submit(&morphed.scene, &camera);
-        morphed.scene.set_morph_weights(object, &[0.5]).unwrap();
-        studio.draw(&morphed.scene, &camera).assert_like(&expected, CLOSE, "by a morph target");
+        studio.on_each_route(|studio| {
+            let [_, actual] = [Transform::IDENTITY, away].map(|pose| {
+                skinned.scene.set_transform(root, pose).unwrap();
+                studio.draw(&skinned.scene, &camera)
+            });
+            actual.assert_like(&expected, CLOSE, "by a joint");
+            let [_, actual] = [0.0, 0.5].map(|weight| {
+                morphed.scene.set_morph_weights(object, &[weight]).unwrap();
+                studio.draw(&morphed.scene, &camera)
+            });
+            actual.assert_like(&expected, CLOSE, "by a morph target");
+        });
     });
 }
 
@@ -172,15 +179,22 @@ fn distance_from_the_origin_scale_and_strays_change_nothing() {
     let mut home = Yard::new(Transform::IDENTITY);
     studio([129, 73], |studio| {
         studio.settings.shadows.cascade_size = 1024;
-        studio.on_each_route(|studio| {
+        let mut compare = |studio: &mut Studio, frames: u32| {
             let mut draw = |yard: &mut Yard| {
                 let camera = yard.frame(1);
+                studio.renderer().cut();
+                (1..frames).for_each(|_| _ = studio.submit(&yard.scene, &camera));
                 studio.draw(&yard.scene, &camera)
             };
             let expected = draw(&mut home);
-            variants
-                .iter_mut()
-                .for_each(|(what, yard)| draw(yard).assert_like(&expected, SAME, what));
-        });
+            for (what, yard) in &mut variants {
+                draw(yard).assert_like(&expected, SAME, what);
+            }
+        };
+        studio.on_each_route(|studio| compare(studio, 1));
+        let settings = &mut studio.settings;
+        (settings.ssao, settings.ssgi, settings.taa) = (true, true, true);
+        settings.reflections = Reflections::Auto;
+        compare(studio, 8);
     });
 }

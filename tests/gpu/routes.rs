@@ -79,9 +79,13 @@ fn what_is_behind_a_slit_of_one_pixel_is_drawn() {
     });
     studio(size.into(), |studio| {
         for (world, axis, slit) in &slits {
-            // Without the last frame's depth, and with it.
-            for _ in 0..2 {
-                let picture = studio.draw(&world.scene, &front_view(size.y as f32));
+            // Without the last frame's depth, with it, and without occlusion culling.
+            let pictures = [true, true, false].map(|occlusion| {
+                studio.settings.occlusion = occlusion;
+                studio.draw(&world.scene, &front_view(size.y as f32))
+            });
+            for picture in &pictures {
+                assert!(picture.texels == pictures[2].texels, "culling changed {slit}");
                 let lit: Vec<_> = picture.pixels().filter(|(_, color)| color.x > 0.5).collect();
                 assert!((40..=41).contains(&lit.len()), "{} pixels show in {slit}", lit.len());
                 assert!(lit.iter().all(|(pixel, _)| pixel[*axis] == *slit));
