@@ -21,6 +21,8 @@ mod skin;
 mod table;
 mod texture;
 mod transform;
+#[cfg(feature = "basisu")]
+mod uastc;
 mod water;
 
 use std::sync::atomic::{AtomicU32, Ordering};

@@ -32,9 +32,8 @@ pub struct Texture {
 #[derive(Clone)]
 pub(super) enum Texels {
     Rgba8(Arc<[Level]>),
-    /// A KTX2 file.
     #[cfg(feature = "basisu")]
-    Basis(Arc<[u8]>),
+    Basis(super::basis::Basis),
 }
 
 pub(super) struct Level {
@@ -117,12 +116,12 @@ impl Texture {
         match &self.texels {
             Texels::Rgba8(all) => levels.map(|level| all[level as usize].texels.clone()).collect(),
             #[cfg(feature = "basisu")]
-            Texels::Basis(file) => {
+            Texels::Basis(basis) => {
                 // It has been decoded once. Should another target refuse a block, it shows black.
                 let blank = |level: u32| {
                     vec![0; encoding.bytes((self.size >> level).max(UVec2::ONE)) as usize]
                 };
-                let transcoded = super::basis::transcode(file, levels.clone(), encoding);
+                let transcoded = basis.levels(levels.clone(), encoding);
                 let transcoded = transcoded.unwrap_or_else(|| levels.map(blank).collect());
                 transcoded.into_iter().map(SharedBytes::from).collect()
             }

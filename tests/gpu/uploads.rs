@@ -35,7 +35,7 @@ fn basis_textures_show_their_blocks_as_their_page_grows() {
         studio.on_each_route(|studio| {
             let mut world = World::dark();
             for card in 0..5 {
-                // The last has no mipmaps, and is not kept compressed.
+                // The last has no mipmaps of its own.
                 let file =
                     ktx2::ktx2([16, 12], if card < 4 { 5 } else { 1 }, |_, at| color(card, at));
                 let texture = Texture::from_ktx2(file, ColorSpace::Srgb).unwrap();
@@ -60,7 +60,8 @@ fn a_basis_texture_takes_a_byte_a_texel_where_the_device_allows() {
             let mut world = World::dark();
             add_card(&mut world, texture([1, 1], ColorSpace::Srgb, |_| [0; 4]), 9.0);
             studio.draw(&world.scene, &front_view(1.0));
-            let file = ktx2::ktx2([256; 2], 9, |level, _| [level as u8 * 30, 0, 0, 255]);
+            // The last two levels are made from the seventh.
+            let file = ktx2::ktx2([256; 2], 7, |level, _| [level as u8 * 30, 0, 0, 255]);
             add_card(&mut world, Texture::from_ktx2(file, ColorSpace::Srgb).unwrap(), 0.0);
             let bytes = studio.submit(&world.scene, &front_view(1.0)).uploaded_bytes;
             let compressed = studio
