@@ -41,6 +41,7 @@ shader_constants! { MATERIAL_CONSTANTS;
     SAMPLE_CLAMP = 1 << 6;
     /// Likewise. It comes with `SAMPLE_CLAMP`.
     SAMPLE_MIRROR = 1 << 8;
+    SAMPLE_NO_MIPMAPS = 1 << 10;
     /// Four bits: how many of the finest levels have not been uploaded yet.
     SAMPLE_MISSING_SHIFT = 12;
     SAMPLE_LAYER_SHIFT = 16;
@@ -143,6 +144,7 @@ pub(super) fn slot_record(scene: &Scene, slot: &TextureSlot, pages: &TexturePage
     });
     let second = SAMPLE_SECOND_UVS * u32::from(slot.uv_set == UvSet::Second);
     let nearest = SAMPLE_NEAREST * u32::from(slot.filter == Filter::Nearest);
+    let no_mipmaps = SAMPLE_NO_MIPMAPS * u32::from(!slot.mipmaps);
     let missing = pages.missing_levels(scene, slot.texture).min(15) << SAMPLE_MISSING_SHIFT;
     let size = pages.grid(scene, slot.texture).min(glam::UVec2::splat(0xffff));
     let transform = glam::Mat3::from(slot.transform);
@@ -152,6 +154,7 @@ pub(super) fn slot_record(scene: &Scene, slot: &TextureSlot, pages: &TexturePage
             | missing
             | second
             | nearest
+            | no_mipmaps
             | wrap_u
             | wrap_v << 1
             | layer << SAMPLE_LAYER_SHIFT,

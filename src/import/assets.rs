@@ -26,7 +26,7 @@ pub(super) struct Assets {
     /// For each of the file's meshes, its primitives. Empty for those not in use.
     pub parts: Vec<Vec<Part>>,
     /// The points and lines of those meshes that have any.
-    pub lines: BTreeMap<u32, Vec<Lines>>,
+    pub lines: BTreeMap<u32, Vec<Strokes>>,
 }
 
 /// A primitive.
@@ -36,6 +36,9 @@ pub(super) struct Part {
     /// Each with the index of its variant.
     pub variants: Vec<(usize, Look)>,
 }
+
+/// A primitive of points or lines, in its default colours and then in those of each variant.
+pub(super) type Strokes = Vec<(Option<usize>, Lines)>;
 
 /// Indices into [`Assets`]. The mesh depends on the material, which picks its tangents and UVs.
 #[derive(Clone, Copy)]
@@ -108,23 +111,40 @@ impl<'a> Plan<'a> {
         place: [Int; 2],
     ) -> Result<Option<Part>> {
         let material = self.add_material(primitive.material)?;
-        let factors = &self.assets.materials[material].factors;
-        if let Some(lines) = strokes::read(self.source, primitive, factors)? {
-            self.assets.lines.entry(place[0].0).or_default().push(lines);
+        if let Some(lines) = self.read_lines(primitive, material)? {
+            let others = self.add_variants(primitive, |plan, it| plan.read_lines(primitive, it))?;
+            let others = others.into_iter().map(|(variant, lines)| (Some(variant), lines));
+            let strokes = [(None, lines)].into_iter().chain(others).collect();
+            self.assets.lines.entry(place[0].0).or_default().push(strokes);
             return Ok(None);
         }
         let Some(look) = self.add_look(primitive, material, place)? else { return Ok(None) };
+        let variants =
+            self.add_variants(primitive, |plan, it| plan.add_look(primitive, it, place))?;
+        Ok(Some(Part { look, variants }))
+    }
+
+    /// What `dress` makes of each variant's material, with the index of that variant.
+    fn add_variants<T: Clone>(
+        &mut self,
+        primitive: &schema::Primitive,
+        dress: impl Fn(&mut Self, usize) -> Result<Option<T>>,
+    ) -> Result<Vec<(usize, T)>> {
         let mut variants = Vec::new();
         primitive.extensions.variants.mappings.read_all(|_, mapping| {
             let material = self.add_material(Some(mapping.material))?;
-            let look = self.add_look(primitive, material, place)?.unwrap_or(look);
+            let dressed = dress(self, material)?;
             for &variant in &mapping.variants {
                 self.source.document.extensions.variants.variants.find(variant)?;
-                variants.push((variant.get(), look));
+                variants.extend(dressed.clone().map(|dressed| (variant.get(), dressed)));
             }
             Ok(())
         })?;
-        Ok(Some(Part { look, variants }))
+        Ok(variants)
+    }
+
+    fn read_lines(&self, primitive: &schema::Primitive, material: usize) -> Result<Option<Lines>> {
+        strokes::read(self.source, primitive, &self.assets.materials[material].factors)
     }
 
     fn add_look(

@@ -9,8 +9,11 @@ use super::{
 pub(super) fn parse(file: &[u8]) -> Result<(Document, Option<&[u8]>)> {
     let (json, binary) = if file.starts_with(b"glTF") { split_glb(file)? } else { (file, None) };
     let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
+    // Some exporters write names in a code page of their own, and some pad a chunk with zeros.
+    let json = String::from_utf8_lossy(json);
+    let json = json.trim_end_matches('\0');
     let mut document: Document =
-        serde_json::from_slice(json).map_err(|error| explain(json, error))?;
+        serde_json::from_str(json).map_err(|error| explain(json, error))?;
 
     let asset = document.asset.as_ref().ok_or("it is not a glTF file: it has no \"asset\"")?;
     let version = &asset.version;
@@ -35,8 +38,8 @@ pub(super) fn unsupported(extensions: &[String]) -> impl Iterator<Item = String>
 }
 
 /// Keeping track of the element slows parsing down, so only a file that has failed pays for it.
-fn explain(json: &[u8], error: serde_json::Error) -> Fault {
-    let mut parser = serde_json::Deserializer::from_slice(json);
+fn explain(json: &str, error: serde_json::Error) -> Fault {
+    let mut parser = serde_json::Deserializer::from_str(json);
     match serde_path_to_error::deserialize::<_, Document>(&mut parser) {
         Err(located) if error.is_data() => located.into(),
         _ => format!("it is neither GLB nor well-formed UTF-8 JSON: {error}").into(),

@@ -8,8 +8,10 @@ use std::{
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Animation, Player, model::find_name, rig::Rig};
-use crate::{Camera, MaterialId, MeshId, NodeId, Object, ObjectId, Result, Scene, TextureId};
+use super::{Animation, Player, assets::Strokes, model::find_name, rig::Rig};
+use crate::{
+    Camera, Lines, LinesId, MaterialId, MeshId, NodeId, Object, ObjectId, Result, Scene, TextureId,
+};
 
 /// The handles of one copy of a [`Model`](super::Model) in a scene. Dropping it leaves the scene as
 /// it is.
@@ -20,8 +22,14 @@ pub struct ModelInstance {
     pub(super) names: Arc<Names>,
     pub(super) assets: AssetIds,
     pub(super) animations: Vec<Animation>,
-    /// The objects that have material variants, each with its default look first.
-    pub(super) wardrobe: Vec<(ObjectId, Vec<Outfit>)>,
+    pub(super) wardrobe: Wardrobe,
+}
+
+/// What has material variants, each with its default look first.
+#[derive(Clone, Default)]
+pub(super) struct Wardrobe {
+    pub objects: Vec<(ObjectId, Vec<Outfit>)>,
+    pub lines: Vec<(LinesId, Strokes)>,
 }
 
 /// To the places of the imported nodes that have the name, in the file's order.
@@ -98,13 +106,18 @@ impl ModelInstance {
         let names = self.variants().iter().map(String::as_str);
         let variant = name.map(|name| find_name("variant", names, name)).transpose()?;
         let mut changes = Vec::new();
-        for (id, outfits) in &self.wardrobe {
+        for (id, outfits) in &self.wardrobe.objects {
             let Ok(&object) = scene.object(*id) else { continue };
             let outfit = outfits.iter().find(|outfit| outfit.0 == variant);
             let &(_, mesh, material) = outfit.unwrap_or(&outfits[0]);
             scene.mesh(mesh)?;
             scene.material(material)?;
             changes.push((*id, Object { mesh, material, ..object }));
+        }
+        for (id, strokes) in &self.wardrobe.lines {
+            let Ok(lines) = scene.lines(*id) else { continue };
+            let (_, chosen) = strokes.iter().find(|it| it.0 == variant).unwrap_or(&strokes[0]);
+            scene.set_lines(*id, Lines { segments: chosen.segments.clone(), ..*lines })?;
         }
         changes.into_iter().try_for_each(|(id, object)| scene.set_object(id, object))
     }

@@ -3,8 +3,8 @@
 use glam::{Vec3, Vec4};
 use serde::Deserialize;
 
-use super::{materials::SlotField, schema::TextureUse};
-use crate::{ColorSpace, Material};
+use super::schema::TextureUse;
+use crate::Material;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -12,21 +12,21 @@ pub(super) struct Layers {
     #[serde(rename = "KHR_materials_unlit")]
     unlit: Option<Unlit>,
     #[serde(rename = "KHR_materials_specular")]
-    specular: Specular,
+    pub specular: Specular,
     #[serde(rename = "KHR_materials_clearcoat")]
-    coat: Clearcoat,
+    pub coat: Clearcoat,
     #[serde(rename = "KHR_materials_sheen")]
-    sheen: Sheen,
+    pub sheen: Sheen,
     #[serde(rename = "KHR_materials_iridescence")]
-    film: Iridescence,
+    pub film: Iridescence,
     #[serde(rename = "KHR_materials_anisotropy")]
-    anisotropy: Anisotropy,
+    pub anisotropy: Anisotropy,
     #[serde(rename = "KHR_materials_diffuse_transmission")]
-    translucency: DiffuseTransmission,
+    pub translucency: DiffuseTransmission,
     #[serde(rename = "KHR_materials_dispersion")]
     dispersion: Dispersion,
     #[serde(rename = "KHR_materials_pbrSpecularGlossiness")]
-    glossy: Option<SpecularGlossiness>,
+    pub glossy: Option<SpecularGlossiness>,
 }
 
 /// Objects whose every property may be missing.
@@ -34,8 +34,8 @@ macro_rules! extensions {
     ($($name:ident { $($field:ident: $ty:ty),* $(,)? })*) => {$(
         #[derive(Default, Deserialize)]
         #[serde(rename_all = "camelCase")]
-        struct $name {
-            $($field: Option<$ty>),*
+        pub(super) struct $name {
+            $(pub $field: Option<$ty>),*
         }
     )*};
 }
@@ -93,41 +93,6 @@ fn set<T>(field: &mut T, value: Option<impl Into<T>>) {
 }
 
 impl Layers {
-    /// Whether the file's metallic-roughness part is only there for other readers.
-    pub fn replace_pbr(&self) -> bool {
-        self.glossy.is_some()
-    }
-
-    pub fn textures(&self) -> Vec<(&Option<TextureUse>, ColorSpace, SlotField)> {
-        let Self { specular, coat, sheen, film, anisotropy, translucency, .. } = self;
-        let (srgb, linear) = (ColorSpace::Srgb, ColorSpace::Linear);
-        let mut uses: Vec<(_, _, SlotField)> = vec![
-            (&specular.specular_texture, linear, |m| &mut m.specular.texture),
-            (&specular.specular_color_texture, srgb, |m| &mut m.specular.color_texture),
-            (&coat.clearcoat_texture, linear, |m| &mut m.clearcoat.texture),
-            (&coat.clearcoat_roughness_texture, linear, |m| &mut m.clearcoat.roughness_texture),
-            (&coat.clearcoat_normal_texture, linear, |m| &mut m.clearcoat.normal_texture),
-            (&sheen.sheen_color_texture, srgb, |m| &mut m.sheen.color_texture),
-            (&sheen.sheen_roughness_texture, linear, |m| &mut m.sheen.roughness_texture),
-            (&film.iridescence_texture, linear, |m| &mut m.iridescence.texture),
-            (&film.iridescence_thickness_texture, linear, |m| &mut m.iridescence.thickness_texture),
-            (&anisotropy.anisotropy_texture, linear, |m| &mut m.anisotropy.texture),
-            (&translucency.diffuse_transmission_texture, linear, |m| {
-                &mut m.diffuse_transmission.texture
-            }),
-            (&translucency.diffuse_transmission_color_texture, srgb, |m| {
-                &mut m.diffuse_transmission.color_texture
-            }),
-        ];
-        if let Some(glossy) = &self.glossy {
-            let both = &glossy.specular_glossiness_texture;
-            uses.push((&glossy.diffuse_texture, srgb, |m| &mut m.base_color_texture));
-            uses.push((both, srgb, |m| &mut m.specular.color_texture));
-            uses.push((both, srgb, |m| &mut m.glossiness_texture));
-        }
-        uses
-    }
-
     /// The texture whose coordinates give the tangents, if the material has no normal texture.
     pub fn tangent_texture(&self) -> Option<&TextureUse> {
         self.coat.clearcoat_normal_texture.as_ref().or(self.anisotropy.anisotropy_texture.as_ref())

@@ -5,11 +5,10 @@ use glam::{Affine2, Vec2, Vec3, Vec4};
 use super::{
     error::{Result, ensure},
     schema::{self, Int, TextureUse},
+    slots::SLOTS,
     source::Source,
 };
 use crate::{AlphaMode, ColorSpace, Filter, Material, TextureId, TextureSlot, UvSet, Wrap};
-
-pub(super) type SlotField = fn(&mut Material) -> &mut Option<TextureSlot>;
 
 /// A material that is not in a scene yet, and so has no handles for its textures.
 #[derive(Clone, Debug)]
@@ -21,12 +20,18 @@ pub(super) struct ModelMaterial {
 
 #[derive(Clone, Debug)]
 struct Slot {
-    field: SlotField,
+    field: fn(&mut Material) -> &mut Option<TextureSlot>,
     picture: Picture,
     uv_set: UvSet,
     transform: Affine2,
+    sampler: Sampler,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Sampler {
     wrap: [Wrap; 2],
     filter: Filter,
+    mipmaps: bool,
 }
 
 /// The index of an image in the file, and how its values are meant.
@@ -43,22 +48,9 @@ pub(super) struct VertexNeeds {
 
 impl ModelMaterial {
     pub fn read(source: &Source, material: &schema::Material) -> Result<Self> {
-        let schema::MaterialExtensions { transmission, volume, layers, .. } = &material.extensions;
-        let unused = schema::Pbr::default();
-        let pbr = if layers.replace_pbr() { &unused } else { &material.pbr_metallic_roughness };
-        let (srgb, linear) = (ColorSpace::Srgb, ColorSpace::Linear);
-        let uses: [(_, _, SlotField); _] = [
-            (&pbr.base_color_texture, srgb, |m| &mut m.base_color_texture),
-            (&material.normal_texture, linear, |m| &mut m.normal_texture),
-            (&pbr.metallic_roughness_texture, linear, |m| &mut m.metallic_roughness_texture),
-            (&material.emissive_texture, srgb, |m| &mut m.emissive_texture),
-            (&material.occlusion_texture, linear, |m| &mut m.occlusion_texture),
-            (&transmission.transmission_texture, linear, |m| &mut m.transmission_texture),
-            (&volume.thickness_texture, linear, |m| &mut m.thickness_texture),
-        ];
-        let uses = [&uses[..], &layers.textures()].concat();
+        let layers = &material.extensions.layers;
         let uses =
-            uses.iter().filter_map(|(used, space, field)| Some((used.as_ref()?, *space, *field)));
+            SLOTS.iter().filter_map(|it| Some(((it.in_file)(material)?, it.space, it.field)));
         let tex_coords = choose_tex_coords(source, uses.clone().map(|(used, ..)| tex_coord(used)));
         let uv_set = |used| {
             if tex_coords[1] == Some(tex_coord(used)) { UvSet::Second } else { UvSet::First }
@@ -66,9 +58,9 @@ impl ModelMaterial {
         let mut slots = Vec::new();
         for (used, space, field) in uses {
             let texture = source.document.textures.read(used.index, |t| texture(source, t))?;
-            let Some((image, wrap, filter)) = texture else { continue };
+            let Some((image, sampler)) = texture else { continue };
             let (picture, transform) = ((image.0, space), uv_transform(used)?);
-            slots.push(Slot { field, picture, uv_set: uv_set(used), transform, wrap, filter });
+            slots.push(Slot { field, picture, uv_set: uv_set(used), transform, sampler });
         }
         let tangents = (material.normal_texture.as_ref().or(layers.tangent_texture()).map(uv_set))
             .or(layers.need_tangents().then_some(UvSet::First));
@@ -82,9 +74,10 @@ impl ModelMaterial {
 
     pub fn with_textures(&self, texture: impl Fn(Picture) -> TextureId) -> Material {
         let mut material = self.factors.clone();
-        for &Slot { field, picture, uv_set, transform, wrap, filter } in &self.slots {
-            let texture = texture(picture);
-            *field(&mut material) = Some(TextureSlot { texture, uv_set, transform, wrap, filter });
+        for &Slot { field, picture, uv_set, transform, sampler } in &self.slots {
+            let (texture, Sampler { wrap, filter, mipmaps }) = (texture(picture), sampler);
+            *field(&mut material) =
+                Some(TextureSlot { texture, uv_set, transform, wrap, filter, mipmaps });
         }
         material
     }
@@ -161,9 +154,9 @@ fn uv_transform(used: &TextureUse) -> Result<Affine2> {
 }
 
 /// `None` if only an extension gives the image.
-fn texture(source: &Source, texture: &schema::Texture) -> Result<Option<(Int, [Wrap; 2], Filter)>> {
+fn texture(source: &Source, texture: &schema::Texture) -> Result<Option<(Int, Sampler)>> {
     let Some(image) = texture.source else {
-        source.warn("textures without a PNG or JPEG image were left out");
+        source.warn("textures without an image in a supported format were left out");
         return Ok(None);
     };
     source.document.images.find(image)?;
@@ -177,5 +170,7 @@ fn texture(source: &Source, texture: &schema::Texture) -> Result<Option<(Int, [W
     };
     let filter =
         if sampler.mag_filter == Some(Int(9728)) { Filter::Nearest } else { Filter::Linear };
-    Ok(Some((image, [wrap(sampler.wrap_s)?, wrap(sampler.wrap_t)?], filter)))
+    let mipmaps = !matches!(sampler.min_filter, Some(Int(9728 | 9729)));
+    let wrap = [wrap(sampler.wrap_s)?, wrap(sampler.wrap_t)?];
+    Ok(Some((image, Sampler { wrap, filter, mipmaps })))
 }

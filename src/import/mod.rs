@@ -33,6 +33,7 @@ mod primitives;
 mod property;
 mod rig;
 mod schema;
+mod slots;
 mod source;
 mod strokes;
 #[cfg(test)]

@@ -4,16 +4,16 @@ use std::{collections::BTreeMap, fmt, path::Path, sync::Arc};
 
 use super::{
     Animation, ImportError, Loader, ModelInstance,
-    assets::{Assets, Look, Part},
+    assets::{Assets, Look, Part, Strokes},
     clip::Clip,
-    instance::{AssetIds, Names, Outfit},
+    instance::{AssetIds, Names, Wardrobe},
     nodes::{Extras, ModelCamera, ModelNode, ModelSkin},
     property::Subject,
     rig::Rig,
     schema::Int,
     strokes,
 };
-use crate::{Error, Object, ObjectId, Result, Scene, Skin, SkinId, Transform, error::require};
+use crate::{Error, Object, Result, Scene, Skin, SkinId, Transform, error::require};
 
 /// One scene of a glTF file, checked and ready to add to any number of [`Scene`]s.
 #[derive(Clone)]
@@ -34,7 +34,7 @@ struct Draft {
     assets: AssetIds,
     rig: Rig,
     skins: Vec<Option<SkinId>>,
-    wardrobe: Vec<(ObjectId, Vec<Outfit>)>,
+    wardrobe: Wardrobe,
 }
 
 impl Model {
@@ -129,7 +129,7 @@ impl Model {
         let materials =
             materials.map(|(index, number)| (index, assets.materials[number])).collect();
         let rig = Rig { nodes, materials, cameras: self.cameras.clone().into(), ..Rig::default() };
-        let mut draft = Draft { assets, rig, skins, wardrobe: Vec::new() };
+        let mut draft = Draft { assets, rig, skins, wardrobe: Wardrobe::default() };
         for place in 0..self.nodes.len() as u32 {
             self.furnish(scene, place, &mut draft)?;
         }
@@ -149,9 +149,17 @@ impl Model {
         if let &Some((index, light)) = light {
             rig.lights.entry(index).or_default().push(scene.add_light(id, light)?);
         }
-        for lines in node.mesh.iter().filter_map(|mesh| self.assets.lines.get(mesh)).flatten() {
-            let copies = instances.as_ref().map(|instances| strokes::copies(lines, instances));
-            scene.add_lines(id, copies.unwrap_or_else(|| lines.clone()))?;
+        for strokes in node.mesh.iter().filter_map(|mesh| self.assets.lines.get(mesh)).flatten() {
+            let mut strokes: Strokes = strokes.clone();
+            if let Some(instances) = instances {
+                strokes
+                    .iter_mut()
+                    .for_each(|(_, lines)| *lines = strokes::copies(lines, instances));
+            }
+            let lines = scene.add_lines(id, strokes[0].1.clone())?;
+            if strokes.len() > 1 {
+                wardrobe.lines.push((lines, strokes));
+            }
         }
         let parts = node.mesh.iter().flat_map(|&mesh| &self.assets.parts[mesh as usize]);
         let outfit = |variant, Look { mesh, material }| {
@@ -165,7 +173,7 @@ impl Model {
             let object = scene.add_object(Object { skin, ..Object::new(id, mesh, material) })?;
             if !variants.is_empty() {
                 let others = variants.iter().map(|&(variant, look)| outfit(Some(variant), look));
-                wardrobe.push((object, [default].into_iter().chain(others).collect()));
+                wardrobe.objects.push((object, [default].into_iter().chain(others).collect()));
             }
             if shape.morph_target_count() > 0 {
                 scene.set_morph_weights(object, weights)?;

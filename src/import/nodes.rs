@@ -203,7 +203,7 @@ fn extras(source: &Source, node: &schema::Node, assets: &Assets) -> Result<Extra
     }
     let copies = extras.instances.as_ref().map_or(1, Vec::len) as u64;
     source.budget.spend(copies * parts.len() as u64 * INSTANCE_BYTES)?;
-    for lines in assets.lines.get(&index.0).into_iter().flatten() {
+    for (_, lines) in assets.lines.get(&index.0).into_iter().flatten().flatten() {
         source.budget.spend(copies.saturating_mul(strokes::bytes(lines.segments.len())))?;
     }
     Ok(extras)

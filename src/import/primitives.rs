@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use bytemuck::Pod;
-use glam::{Vec3, Vec4};
+use glam::{Vec2, Vec3, Vec4};
 
 use super::{
     error::{Locate, Result, ensure},
@@ -61,9 +61,7 @@ impl<'a> Recipe<'a> {
         let reader =
             |attributes| Reader { source, attributes, range: &range, count: self.vertex_count };
         let vertices = reader(self.attributes);
-        let uvs = |set: Option<u32>| {
-            set.map_or(Ok(Vec::new()), |n| vertices.floats(&format!("TEXCOORD_{n}")))
-        };
+        let uvs = |set: Option<u32>| set.map_or(Ok(Vec::new()), |set| vertices.uvs(set));
         let target = |attributes| -> Result<_> {
             let offsets = reader(attributes);
             Ok(MorphTarget {
@@ -146,6 +144,16 @@ impl Reader<'_> {
 
     pub fn floats<T: Pod>(&self, name: &str) -> Result<Vec<T>> {
         self.read(name, |accessor, range| self.source.floats_in(accessor, range))
+    }
+
+    /// Exporters leave NaN on faces that they could not unwrap, which is no reason to show nothing.
+    fn uvs(&self, set: u32) -> Result<Vec<Vec2>> {
+        let mut uvs: Vec<Vec2> = self.floats(&format!("TEXCOORD_{set}"))?;
+        if !uvs.iter().all(|uv| uv.is_finite()) {
+            uvs.iter_mut().filter(|uv| !uv.is_finite()).for_each(|uv| *uv = Vec2::ZERO);
+            self.source.warn("texture coordinates that are not finite were set to 0");
+        }
+        Ok(uvs)
     }
 
     pub fn colors(&self) -> Result<Vec<Vec4>> {

@@ -4,8 +4,8 @@ use std::slice::from_mut;
 
 use glam::{Affine2, Vec2, Vec3};
 
-use super::schema::{self, TextureUse};
-use crate::{AlphaMode, Light, LightKind, Material, TextureSlot};
+use super::{schema, slots::SLOTS};
+use crate::{AlphaMode, Light, LightKind, Material};
 
 /// One property of one thing.
 pub(super) type Target = (Subject, usize);
@@ -17,7 +17,8 @@ pub(super) enum Subject {
     Node(u32),
     Weights(u32),
     Visibility(u32),
-    /// Its properties are [`MATERIAL`], then [`EMISSION`], then one for each of [`SLOTS`].
+    /// Its properties are [`MATERIAL`], then [`EMISSION`], then one for each of [`SLOTS`]: the
+    /// five numbers of an offset, a rotation and a scale.
     Material(u32),
     Light(u32),
     Camera(u32),
@@ -89,40 +90,6 @@ pub(super) const MATERIAL: &[Field<Material>] = &[
 /// Four numbers, a colour and a strength, as a material holds only their product.
 pub(super) const EMISSION: usize = MATERIAL.len();
 
-/// A texture's pointer, and where the file and a material have it. As a property it is five
-/// numbers: an offset, a rotation and a scale.
-type Slot = (
-    &'static str,
-    fn(&schema::Material) -> &Option<TextureUse>,
-    fn(&mut Material) -> &mut Option<TextureSlot>,
-);
-
-const SLOTS: &[Slot] = &[
-    (
-        "pbrMetallicRoughness/baseColorTexture",
-        |it| &it.pbr_metallic_roughness.base_color_texture,
-        |it| &mut it.base_color_texture,
-    ),
-    (
-        "pbrMetallicRoughness/metallicRoughnessTexture",
-        |it| &it.pbr_metallic_roughness.metallic_roughness_texture,
-        |it| &mut it.metallic_roughness_texture,
-    ),
-    ("normalTexture", |it| &it.normal_texture, |it| &mut it.normal_texture),
-    ("occlusionTexture", |it| &it.occlusion_texture, |it| &mut it.occlusion_texture),
-    ("emissiveTexture", |it| &it.emissive_texture, |it| &mut it.emissive_texture),
-    (
-        "extensions/KHR_materials_transmission/transmissionTexture",
-        |it| &it.extensions.transmission.transmission_texture,
-        |it| &mut it.transmission_texture,
-    ),
-    (
-        "extensions/KHR_materials_volume/thicknessTexture",
-        |it| &it.extensions.volume.thickness_texture,
-        |it| &mut it.thickness_texture,
-    ),
-];
-
 pub(super) const LIGHT: &[Field<Light>] = &[
     ("color", |it| it.color.as_mut()),
     ("intensity", |it| from_mut(&mut it.intensity)),
@@ -185,8 +152,8 @@ impl Aim {
                 _ => Self::at_field(MATERIAL, path, rest.clone()),
             };
         };
-        let slot = SLOTS.iter().position(|slot| slot.0 == texture)?;
-        let transform = &SLOTS[slot].1(file).as_ref()?.extensions.transform;
+        let slot = SLOTS.iter().position(|slot| slot.path == texture)?;
+        let transform = &(SLOTS[slot].in_file)(file)?.extensions.transform;
         let scale = transform.scale.unwrap_or([1.0; 2]);
         let rest = [&transform.offset[..], &[transform.rotation], &scale].concat();
         let parts = [("offset", 0..2), ("rotation", 2..3), ("scale", 3..5)];
@@ -201,8 +168,12 @@ pub(super) fn set_material(material: &mut Material, property: usize, value: &[f3
         Some(0) => material.emissive = Vec3::from_slice(value) * value[3],
         Some(slot) => {
             let (offset, scale) = (Vec2::from_slice(value), Vec2::from_slice(&value[3..]));
-            if let Some(slot) = SLOTS[slot - 1].2(material) {
-                slot.transform = Affine2::from_scale_angle_translation(scale, -value[2], offset);
+            // One texture can fill two slots.
+            for kind in SLOTS[slot - 1..].iter().take_while(|it| it.path == SLOTS[slot - 1].path) {
+                if let Some(slot) = (kind.field)(material) {
+                    slot.transform =
+                        Affine2::from_scale_angle_translation(scale, -value[2], offset);
+                }
             }
         }
     }

@@ -318,7 +318,12 @@ objects! {
     #[derive(Default)]
     OtherImage { source: Option<Int> }
     #[derive(Clone, Copy, Default)]
-    Sampler in "samplers" { mag_filter: Option<Int>, wrap_s: Option<Int>, wrap_t: Option<Int> }
+    Sampler in "samplers" {
+        mag_filter: Option<Int>,
+        min_filter: Option<Int>,
+        wrap_s: Option<Int>,
+        wrap_t: Option<Int>,
+    }
     Image in "images" { uri: Option<String>, buffer_view: Option<Int> }
 
     Accessor in "accessors" {

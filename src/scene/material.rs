@@ -258,14 +258,17 @@ pub struct TextureSlot {
     pub transform: Affine2,
     /// What lies outside 0 to 1, along U and along V.
     pub wrap: [Wrap; 2],
-    /// How it looks when magnified. When minified it is always mipmapped and anisotropic.
+    /// How it looks when magnified.
     pub filter: Filter,
+    /// Whether it is averaged when minified. If not, the cells of an atlas do not bleed into one
+    /// another, but fine patterns flicker.
+    pub mipmaps: bool,
 }
 
 impl From<TextureId> for TextureSlot {
     fn from(texture: TextureId) -> Self {
         let (uv_set, transform, wrap, filter) = Default::default();
-        Self { texture, uv_set, transform, wrap, filter }
+        Self { texture, uv_set, transform, wrap, filter, mipmaps: true }
     }
 }
 

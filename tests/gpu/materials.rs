@@ -216,6 +216,30 @@ fn light_comes_through_a_leaf_unless_it_is_shadowed() {
 }
 
 #[test]
+fn a_volume_absorbs_diffuse_transmission_and_glass_takes_its_share_first() {
+    let white = leaf(Material { ior: 1.0, ..matte(1.0) }, 1.0, Vec3::ONE);
+    let color = vec3(0.2, 0.5, 0.9);
+    let wax = Material {
+        thickness: 2.0,
+        attenuation_color: color,
+        attenuation_distance: 1.0,
+        ..white.clone()
+    };
+    studio([5, 5], |studio| {
+        let mut backed = World::dark();
+        backed.add(card(9.0), glowing(Vec3::ONE), Transform::at([0.0, 0.0, -1.0]));
+        let cases = [
+            (one_lux(Vec3::NEG_Z), wax, color * color / PI),
+            (backed, Material { transmission: 0.7, ..white }, Vec3::splat(0.7)),
+        ];
+        let errors = cases.map(|(world, material, expected)| {
+            relative_error(seen(studio, world, material, Vec3::Z), expected, 0.0)
+        });
+        assert_below("error", 0.02, errors);
+    });
+}
+
+#[test]
 fn specular_scales_f0_and_unlit_ignores_light_and_exposure() {
     let color = vec3(0.2, 0.5, 0.9);
     studio([5, 5], |studio| {
@@ -322,6 +346,64 @@ fn coats_and_brushed_metal_mirror_the_scene_and_layers_show_in_mirrors() {
                 relative_error(studio.draw(&world.scene, &camera).center(), color * share, 0.0)
             });
             assert_below("error", 0.06, errors);
+        });
+    });
+}
+
+#[test]
+fn each_layer_looks_in_a_mirror_as_it_does_from_there() {
+    let grey = || Material::dielectric([0.1; 3], 0.5);
+    let specular = Specular { color: vec3(9.0, 3.0, 1.0), ..Specular::default() };
+    let materials = [
+        coated(grey(), 0.3),
+        velvet(grey(), Vec3::X, 1.0),
+        filmed(grey(), 2.0, 300.0),
+        brushed(0.4, 0.6, 0.5),
+        leaf(grey(), 0.8, Vec3::Y),
+        Material { specular, ..grey() },
+        Material { ior: 2.4, ..grey() },
+        Material { emissive: Vec3::Z * 9.0, ..coated(grey(), 0.3) },
+    ];
+    // The mirror leans, so that the orthographic camera sees the card from the origin, along +X.
+    let mirror = Transform::IDENTITY.with_rotation(Quat::from_rotation_y(PI / 4.0));
+    let place = Transform::at([6.0, 0.0, 0.0]).with_rotation(Quat::from_rotation_y(-1.0));
+    let direct = orthographic(Camera::looking_at(Vec3::X * 3.0, Vec3::X * 6.0), 0.2);
+    studio([4, 4], |studio| {
+        studio.settings.ray_tracing.bounces = 0;
+        on_each_tracer(studio, |studio| {
+            let errors = materials.clone().map(|material| {
+                let mut world = World::dark();
+                for to_light in [vec3(-0.5, 0.3, 1.0), vec3(1.0, 0.5, -0.4)] {
+                    world
+                        .light(Light { casts_shadows: false, ..Light::directional(1.0) }, to_light);
+                }
+                world.add(card(1.0), crate::reflections::mirror(), mirror);
+                world.add_for_drawing(card(2.0), material, place);
+                let [actual, expected] = [front_view(0.2), direct].map(|camera| {
+                    studio.renderer().cut();
+                    studio.draw(&world.scene, &camera).center()
+                });
+                relative_error(actual, expected, 0.002)
+            });
+            assert_below("error", 0.02, errors);
+        });
+    });
+}
+
+#[test]
+fn a_mirror_shows_the_share_of_a_surface_that_is_not_glass() {
+    studio([32, 32], |studio| {
+        on_each_tracer(studio, |studio| {
+            let errors = [(0.25, 0.0, 0.75), (1.0, 0.5, 0.5), (1.0, 0.0, 0.0)].map(|case| {
+                let (mut world, (transmission, metallic, share)) = (World::dark(), case);
+                world.add(card(9.0), crate::reflections::mirror(), Transform::IDENTITY);
+                let pane = Material { transmission, metallic, ..glowing(Vec3::ONE) };
+                world.add(card(99.0), pane, Transform::at([0.0, 0.0, 4.0]));
+                studio.renderer().cut();
+                let picture = studio.draw(&world.scene, &Camera::looking_at(Vec3::Z, Vec3::ZERO));
+                picture.pixels().map(|(_, color)| color.x).sum::<f32>() / 1024.0 - share
+            });
+            assert_below("error", 0.05, errors);
         });
     });
 }

@@ -199,6 +199,18 @@ fn a_fine_pattern_fades_to_its_mean_light_in_the_distance() {
 }
 
 #[test]
+fn without_mipmaps_the_cells_of_an_atlas_do_not_mix() {
+    let mut world = World::dark();
+    let checks = texture([64; 2], ColorSpace::Srgb, |at| [(at.element_sum() % 2 * 255) as u8; 4]);
+    let slot = TextureSlot { mipmaps: false, ..sharp(&mut world.scene, checks) };
+    studio([7, 7], |studio| {
+        let picture = draw_card(studio, world, card(1.0), shining(slot));
+        assert_below("grey", 0.02, picture.pixels().map(|(_, color)| color.x.min(1.0 - color.x)));
+        assert!((10..40).contains(&picture.count(|color| color.x > 0.5)));
+    });
+}
+
+#[test]
 fn filtering_follows_the_footprint_along_each_axis() {
     studio([32, 32], |studio| {
         for axis in [0, 1] {

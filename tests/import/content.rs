@@ -75,6 +75,33 @@ fn quantized_interleaved_positions_load_though_their_extension_is_required() {
 }
 
 #[test]
+fn an_extension_that_is_read_can_be_required() {
+    let materials = "anisotropy clearcoat diffuse_transmission dispersion emissive_strength ior \
+        iridescence pbrSpecularGlossiness sheen specular transmission unlit variants volume";
+    let others = "KHR_animation_pointer KHR_lights_punctual KHR_node_visibility \
+        KHR_texture_transform EXT_mesh_gpu_instancing";
+    let names = materials.split(' ').map(|name| format!("KHR_materials_{name}"));
+    let names: Vec<_> = names.chain(others.split(' ').map(String::from)).collect();
+    let mut gltf = Gltf::everything();
+    (gltf.json["extensionsUsed"], gltf.json["extensionsRequired"]) = (json!(names), json!(names));
+    assert_eq!(gltf.load().unwrap().warnings(), [""; 0]);
+}
+
+#[test]
+fn the_slips_of_exporters_are_put_up_with() {
+    let mut gltf = Gltf::triangle();
+    let uvs = gltf.floats("VEC2", &[0., f32::NAN, 1., 1., f32::INFINITY, 0.]);
+    gltf.primitive()["attributes"]["TEXCOORD_0"] = uvs.into();
+    gltf.json["nodes"][0]["name"] = "Geh#use".into();
+    gltf.json["buffers"][0]["uri"] = data_uri(&gltf.binary).into();
+    let text = format!("{}\0\0", gltf.json);
+    let latin1: Vec<_> = text.bytes().map(|byte| if byte == b'#' { 0xe4 } else { byte }).collect();
+    let model = import::Loader::new().load_bytes("cad.gltf", latin1).unwrap();
+    assert!(matches!(model.warnings(), [only] if only.contains("not finite")));
+    assert!(model.add_to(&mut Scene::new()).unwrap().node("Geh\u{fffd}use").is_some());
+}
+
+#[test]
 fn primitives_share_meshes_and_take_only_their_own_vertices() {
     let mut gltf = Gltf::triangle();
     let positions =
@@ -95,7 +122,8 @@ fn primitives_share_meshes_and_take_only_their_own_vertices() {
 fn each_texture_slot_has_its_own_coordinates_transform_and_sampler() {
     let mut gltf = Gltf::triangle();
     gltf.json["images"] = json!([{"uri": data_uri(&png(3, 2))}]);
-    gltf.json["samplers"] = json!([{"magFilter": 9728, "wrapS": 33071, "wrapT": 33648}]);
+    gltf.json["samplers"] =
+        json!([{"magFilter": 9728, "minFilter": 9729, "wrapS": 33071, "wrapT": 33648}]);
     gltf.json["textures"] = json!([{"source": 0}, {"source": 0, "sampler": 0}]);
     let moved = |transform| json!({"index": 0, "extensions": {"KHR_texture_transform": transform}});
     gltf.primitive()["material"] = 0.into();
@@ -126,6 +154,7 @@ fn each_texture_slot_has_its_own_coordinates_transform_and_sampler() {
     assert!(emissive.transform.transform_point2(Vec2::ONE).abs_diff_eq(vec2(0.5, 0.5), 1e-6));
     assert_eq!((color.wrap, color.filter), ([Wrap::Repeat; 2], Filter::Linear));
     assert_eq!((occlusion.wrap, occlusion.filter), ([Wrap::Clamp, Wrap::Mirror], Filter::Nearest));
+    assert!(color.mipmaps && !occlusion.mipmaps);
     assert!(color.texture == emissive.texture && color.texture != occlusion.texture);
     assert_eq!(
         (material.base_color, material.metallic, material.roughness),

@@ -30,6 +30,11 @@ fn uris_are_found_escaped_or_not() {
     let spellings = ["a b/é❤.png", "a%20b/%C3%A9%E2%9D%A4.png", "./x/../a b/é❤.png", "a b\\é❤.png"];
     for uri in spellings {
         let (_folder, path) = folder_with(uri, &["models/a b/é❤.png"]);
+        Model::load(&path).unwrap();
+        let mut gltf = Gltf::triangle();
+        gltf.json["buffers"][0]["uri"] = uri.replace("png", "bin").into();
+        fs::write(path.with_file_name("a b/é❤.bin"), &gltf.binary).unwrap();
+        fs::write(&path, gltf.json.to_string()).unwrap();
         Model::load(path).unwrap();
     }
 }

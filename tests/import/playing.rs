@@ -142,6 +142,40 @@ fn a_variant_changes_one_copy_and_can_be_taken_off() {
 }
 
 #[test]
+fn a_variant_recolours_points_and_lines() {
+    let mut gltf = Gltf::everything();
+    gltf.primitive()["mode"] = 3.into();
+    let (mut scene, instance) = gltf.show();
+    for (name, green) in [(Some("red"), 0.), (Some("same"), 0.5), (Some("red"), 0.), (None, 0.5)] {
+        instance.set_variant(&mut scene, name).unwrap();
+        let all = scene.all_lines().flat_map(|(.., lines)| lines.segments.iter());
+        // Two for the plain node, and two for each of three instances.
+        assert_eq!(all.map(|it| it.colors[0].y).collect::<Vec<_>>(), [green; 8]);
+    }
+}
+
+#[test]
+fn pointers_move_the_textures_of_layers() {
+    type Field = fn(&Material) -> Option<TextureSlot>;
+    let cases: [(_, _, Field); _] = [
+        ("clearcoat", "clearcoatNormalTexture", |it| it.clearcoat.normal_texture),
+        ("sheen", "sheenColorTexture", |it| it.sheen.color_texture),
+        ("anisotropy", "anisotropyTexture", |it| it.anisotropy.texture),
+        ("pbrSpecularGlossiness", "specularGlossinessTexture", |it| it.glossiness_texture),
+    ];
+    for (extension, texture, field) in cases {
+        let (mut gltf, extension) = (Gltf::everything(), format!("KHR_materials_{extension}"));
+        gltf.json["materials"][0]["extensions"][&extension][texture] = json!({"index": 0});
+        let texture = format!("/materials/0/extensions/{extension}/{texture}");
+        gltf.point(&(texture + "/extensions/KHR_texture_transform/offset"), &[0.; 2], &[2., 4.]);
+        let (mut scene, instance) = gltf.show();
+        instance.animations().last().unwrap().apply(&mut scene, 0.5).unwrap();
+        let slot = field(material(&scene, &instance)).unwrap();
+        assert_eq!(slot.transform.translation, Vec2::new(1., 2.), "{extension}");
+    }
+}
+
+#[test]
 fn any_scene_of_a_file_can_be_chosen() {
     let mut gltf = Gltf::triangle();
     let node = gltf.add("nodes", json!({"mesh": 0, "translation": [5, 0, 0]}));

@@ -8,6 +8,11 @@
 @bind var<storage> blas_addresses: array<vec2u>;
 @bind var<storage, read_write> records: array<TlasRecord>;
 
+fn is_all_glass(material: u32) -> bool {
+    let is_even = !has(materials[material].textured, 1u << SLOT_TRANSMISSION);
+    return is_even && materials[material].transmission == 1.0 && materials[material].metallic == 0.0;
+}
+
 @compute @workgroup_size(64)
 fn main(@builtin(global_invocation_id) thread: vec3u) {
     let slot = list_index(thread);
@@ -17,8 +22,8 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let instance = instances[slot];
     let posed = has(instance.flags, INSTANCE_POSED);
     let geometry = select(2u * instance.mesh, 2u * (instance.flags >> INSTANCE_POSE_SHIFT) + 1u, posed);
-    let is_blended = has(instance.flags, INSTANCE_SEE_THROUGH) && materials[instance.material].transmission == 0.0;
-    if !(has(instance.flags, INSTANCE_SHOWN) || is_blended) || geometry >= arrayLength(&blas_addresses) || (posed && params.with_posed == 0u) {
+    let stops_some = has(instance.flags, INSTANCE_SEE_THROUGH) && !is_all_glass(instance.material);
+    if !(has(instance.flags, INSTANCE_SHOWN) || stops_some) || geometry >= arrayLength(&blas_addresses) || (posed && params.with_posed == 0u) {
         records[slot] = tlas_inactive_record();
         return;
     }

@@ -60,9 +60,15 @@ fn is_solid(hit: Hit, ray: Ray, width: f32) -> bool {
     if has(instances[hit.instance].flags, INSTANCE_MASKED) {
         let triangle = triangle_of(hit);
         let paint = triangle_paint(triangle.instance, triangle.indices);
-        // A blended surface stops as many of the rays as its alpha says.
-        let chance = random3(bitcast<vec3u>(ray.direction) + bitcast<u32>(hit.distance)).x;
-        return is_covered(triangle.instance.material, paint, weights_at(corners_along(triangle, ray), vec2f(), vec2f(width)), chance);
+        // A blended surface stops as many of the rays as its alpha says, and glass lets its share through.
+        var chance = random3(bitcast<vec3u>(ray.direction) + bitcast<u32>(hit.distance)).x;
+        let weights = weights_at(corners_along(triangle, ray), vec2f(), vec2f(width));
+#if GLASS
+        if materials[triangle.instance.material].transmission > 0.0 {
+            chance = (chance + 1e-6) / max(1.0 - glassiness_at(triangle.instance.material, footprint_of(paint, weights)), 1e-9);
+        }
+#endif
+        return is_covered(triangle.instance.material, paint, weights, chance);
     }
 #endif
     return true;

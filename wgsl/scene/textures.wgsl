@@ -58,8 +58,9 @@ fn sample_slot(material: u32, index: u32, footprint: Footprint) -> vec4f {
 }
 
 fn sample_texture(slot: SlotRecord, footprint: Footprint) -> vec4f {
-    var dx = slot_transform(slot, footprint.dx, 0.0);
-    var dy = slot_transform(slot, footprint.dy, 0.0);
+    let mipmapped = f32(!has(slot.sampling, SAMPLE_NO_MIPMAPS));
+    var dx = slot_transform(slot, footprint.dx, 0.0) * mipmapped;
+    var dy = slot_transform(slot, footprint.dy, 0.0) * mipmapped;
     let missing = (slot.sampling >> SAMPLE_MISSING_SHIFT) & 15u;
     if missing != 0u {
         // A round footprint keeps an anisotropic filter out of the missing levels too.
@@ -93,6 +94,12 @@ fn transmission_at(material: u32, footprint: Footprint) -> f32 {
     return materials[material].transmission * sample_slot(material, SLOT_TRANSMISSION, footprint).r;
 }
 
+// The share of a surface that is glass.
+fn glassiness_at(material: u32, footprint: Footprint) -> f32 {
+    let metallic = materials[material].metallic * sample_slot(material, SLOT_METALLIC_ROUGHNESS, footprint).b;
+    return transmission_at(material, footprint) * (1.0 - metallic);
+}
+
 // The share of a surface that is there.
 fn coverage_of(material: u32, alpha: f32) -> f32 {
     let cutoff = materials[material].alpha_cutoff;
@@ -114,10 +121,9 @@ fn passes_mask(material: u32, footprint: Footprint, vertex_alpha: f32, threshold
     var opacity = coverage_of(material, base.a * vertex_alpha);
 #if SHADOW
     if materials[material].transmission > 0.0 {
-        let metallic = materials[material].metallic * sample_slot(material, SLOT_METALLIC_ROUGHNESS, footprint).b;
         let tint = base.rgb * exp(-materials[material].extinction * materials[material].thickness);
         // However dark the glass is, its shadow is not solid.
-        opacity *= 1.0 - transmission_at(material, footprint) * (1.0 - metallic) * max(luminance(tint), 0.25);
+        opacity *= 1.0 - glassiness_at(material, footprint) * max(luminance(tint), 0.25);
     }
 #endif
     return opacity > threshold;

@@ -24,19 +24,21 @@ struct Layers {
     glossiness: f32,
 }
 
-// `coat_normal` and `grain` are left in tangent space.
-fn sample_layers(material: u32, footprint: Footprint) -> Layers {
+// `coat_normal` and `grain` are left in tangent space. `scale` is the instance's.
+fn sample_layers(material: u32, footprint: Footprint, scale: f32) -> Layers {
     let it = materials[material].layers;
     var layers = Layers(
         it.kinds, it.specular, it.specular_color, it.coat, it.coat_roughness, vec3f(0.0, 0.0, 1.0), it.sheen_color, it.sheen_roughness,
         it.film, it.film_ior, it.film_thickness.y, it.anisotropy, vec3f(it.anisotropy_turn, 0.0), it.translucency, it.translucent_color, 1.0,
     );
+    var thickness = materials[material].thickness * scale;
     // A loop keeps the shader at one more copy of the sampling code.
-    for (var left = materials[material].textured >> SLOT_SPECULAR; left != 0u; left &= left - 1u) {
-        let slot = SLOT_SPECULAR + firstTrailingBit(left);
+    for (var left = materials[material].textured >> SLOT_THICKNESS; left != 0u; left &= left - 1u) {
+        let slot = SLOT_THICKNESS + firstTrailingBit(left);
         let texel = sample_texture(materials[material].slots[slot], footprint);
         let signed = texel.xyz * 2.0 - 1.0;
         switch slot {
+            case SLOT_THICKNESS: { thickness *= texel.g; }
             case SLOT_SPECULAR: { layers.specular *= texel.a; }
             case SLOT_SPECULAR_COLOR: { layers.specular_color *= texel.rgb; }
             case SLOT_GLOSSINESS: { layers.glossiness = texel.a; }
@@ -56,6 +58,7 @@ fn sample_layers(material: u32, footprint: Footprint) -> Layers {
             default: { layers.translucent_color *= texel.rgb; }
         }
     }
+    layers.translucent_color *= exp(-min(materials[material].extinction * thickness, vec3f(80.0)));
     return layers;
 }
 

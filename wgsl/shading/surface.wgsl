@@ -165,7 +165,7 @@ fn surface_at(triangle: Triangle, weights: Weights, to_eye: vec3f) -> Surface {
     surface.emissive = materials[material].emissive * sample_slot(material, SLOT_EMISSIVE, footprint).rgb;
 #if LAYERS
     if materials[material].layers.kinds != 0u {
-        var layers = sample_layers(material, footprint);
+        var layers = sample_layers(material, footprint, instance.scale);
         let frame = tangent_frame(tangent_at(triangle, paint, weights.at, linear, edges, unmapped_normal), unmapped_normal);
         layers.coat_normal = turned_to_eye(normalize_or(frame * layers.coat_normal, unmapped_normal) * flip, to_eye);
         layers.coat_roughness = widened_roughness(square(layers.coat_roughness), unmapped_variance);

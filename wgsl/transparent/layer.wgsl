@@ -48,6 +48,11 @@ fn mesh_layer(fragment: Fragment, ndc: vec2f) -> Layer {
     layer.coverage = coverage_of(material, base_color_at(material, footprint).a * (paint.colors * weights.at).a);
 #if REFRACTION
     layer.transmission = transmission_at(material, footprint);
+#if LAYERS
+    // Glass takes its share of both diffuse lobes, though shading takes it from the near one alone.
+    layer.surface.layers.translucency *= 1.0 - layer.transmission;
+    layer.transmission /= max(1.0 - layer.surface.layers.translucency, 1e-6);
+#endif
     let thickness = materials[material].thickness * sample_slot(material, SLOT_THICKNESS, footprint).g;
     let linear = linear_part(triangle.instance.pose.rows);
     let largest = max3(vec3f(length(linear[0]), length(linear[1]), length(linear[2])));

@@ -136,6 +136,7 @@ impl Traceable {
             .node(PassId::RtReflections, "reflections/traced")
             .flag("PIPELINE", is_pipeline)
             .flag("MASKS", context.scene.workload.has_masks())
+            .flag("GLASS", context.scene.workload.glass_clusters > 0)
             .params(params)
             .with(context)
             .with(surfaces)
