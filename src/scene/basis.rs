@@ -154,9 +154,10 @@ mod tests {
                     let actual = decode(blocks.as_ref(), size, encoding);
                     let errors = actual.iter().zip(expected.as_ref()).map(|(a, b)| a.abs_diff(*b));
                     let mean = errors.map(f32::from).sum::<f32>() / actual.len() as f32;
-                    println!("{case} {encoding:?} {size} {mean}");
                     // A gradient in two directions is steeper in each level, and is no line.
-                    let limit = if case < 2 && (2..16).contains(&size.x) { 30.0 } else { 8.0 };
+                    let limit = if case < 2 && (2..16).contains(&size.x) { 18.0 } else { 7.0 };
+                    // ETC2's blocks vary in brightness alone.
+                    let limit = if encoding == Encoding::Etc2 { 2.0 * limit } else { limit };
                     assert!(mean < limit, "case {case}, {encoding:?}, {size}: off by {mean}");
                 }
             }
