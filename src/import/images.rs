@@ -65,10 +65,25 @@ pub(super) fn textures(source: &Source, image: Int, spaces: &[ColorSpace]) -> Re
 }
 
 fn decode(bytes: &[u8], max_side: u32, texel_bytes: u64, budget: &Budget) -> Result<DynamicImage> {
+    ensure!(!is_cut_jpeg(bytes), "the JPEG is cut short");
     let decoder = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?.into_decoder()?;
     let (width, height) = decoder.dimensions();
     let fits = width.max(height) <= max_side;
     ensure!(fits, "it is {width}x{height}, and the limit for a side is {max_side}");
     budget.spend(decoder.total_bytes().max(u64::from(width) * u64::from(height) * texel_bytes))?;
     Ok(DynamicImage::from_decoder(decoder)?)
+}
+
+/// The decoder would fill in the rest with grey.
+fn is_cut_jpeg(file: &[u8]) -> bool {
+    const SCAN: u8 = 0xda;
+    const END: [u8; 2] = [0xff, 0xd9];
+    let Some(mut rest) = file.strip_prefix(&[0xff, 0xd8]) else { return false };
+    // A thumbnail in one of these segments has an end of its own.
+    while let &[0xff, marker @ 0xc0..=0xfe, high, low, ..] = rest
+        && marker != SCAN
+    {
+        rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
+    }
+    !rest.windows(2).rev().any(|pair| pair == END)
 }

@@ -72,6 +72,23 @@ fn a_small_file_cannot_ask_for_more_than_the_limit() {
 }
 
 #[test]
+fn a_picture_that_is_cut_short_is_refused() {
+    let noise = image::RgbImage::from_fn(32, 32, |x, y| [(x * y * 37) as u8, 9, x as u8].into());
+    for format in [image::ImageFormat::Png, image::ImageFormat::Jpeg] {
+        let mut file = std::io::Cursor::new(Vec::new());
+        noise.write_to(&mut file, format).unwrap();
+        let load = |bytes: &[u8]| {
+            let mut gltf = Gltf::triangle();
+            gltf.paint(json!({"uri": data_uri(bytes)}));
+            gltf.load()
+        };
+        let file = file.into_inner();
+        load(&[&file[..], b"a trailer"].concat()).unwrap();
+        (0..10).for_each(|it| assert_refused(load(&file[..file.len() * it / 10]), &["images[0]"]));
+    }
+}
+
+#[test]
 fn a_file_cut_anywhere_is_refused() {
     let file = Gltf::everything().glb();
     for length in 0..file.len() {
