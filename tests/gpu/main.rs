@@ -19,6 +19,7 @@ mod host;
 mod lighting;
 mod lines;
 mod materials;
+mod mirrored_materials;
 mod output;
 mod particles;
 mod raymarch;
