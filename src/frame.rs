@@ -6,7 +6,7 @@ use crate::{
     Camera, CustomPass, CustomPassId, FrameView, PassPoint, Result, Scene, Settings,
     continuity::Continuity,
     gpu::Capabilities,
-    gpu_scene::GpuScene,
+    gpu_scene::{GpuScene, SceneView},
     graph::{Graph, Legacy},
     passes::{
         Context, ambient, bloom,
@@ -24,7 +24,7 @@ use crate::{
         particles::ParticleSystem,
         raster::{MainView, Rasterizer},
         raymarch,
-        reflections::{ReflectionMethod, Reflector},
+        reflections::{ReflectionMethod, Reflector, SharedRays},
         shading::{self, Illumination, LitColor},
         shadows::Shadows,
         temporal::{self, Samples},
@@ -58,11 +58,18 @@ pub(crate) struct Plan {
     pub waiting_uploads: usize,
 }
 
-/// What planning remembers about the GPU's contents.
+/// What planning remembers about the GPU's copy of a scene, which all its views share.
+#[derive(Default)]
+pub(crate) struct SceneCopy {
+    gpu: GpuScene,
+    rays: SharedRays,
+}
+
+/// What planning remembers about one view.
 #[derive(Default)]
 pub(crate) struct Planner {
     legacy: Legacy,
-    scene: GpuScene,
+    scene: SceneView,
     continuity: Continuity,
     camera: CameraTracker,
     main_view: MainView,
@@ -79,21 +86,24 @@ pub(crate) struct Planner {
 }
 
 impl Planner {
-    pub fn plan(&mut self, request: &Request) -> Result<Plan> {
+    pub fn plan(&mut self, request: &Request, copy: &mut SceneCopy) -> Result<Plan> {
         let _span = tracing::trace_span!("plan").entered();
         let &Request { settings, capabilities, output, .. } = request;
         let mut whole = Graph::after(std::mem::take(&mut self.legacy));
         let graph = &mut whole;
 
         // What has changed, and where it is seen from.
-        let scene = self.scene.sync(request.scene, capabilities, settings.upload_kib, graph)?;
-        let surroundings = self.scene.surroundings(request.camera.position);
+        let scene = graph.for_scene(|graph| {
+            copy.gpu.sync(request.scene, capabilities, settings.upload_kib, graph)
+        })?;
+        self.scene.follow(request.scene, &copy.gpu, graph);
+        let surroundings = copy.gpu.surroundings(&self.scene, request.camera.position);
         let surround = Surround::of(request.scene.environment(), self.scene.lights.suns().first());
         let guess = || exposure::guess(&self.scene.lights, surround.mean_luminance, &surroundings);
         let exposure = self.adaptation.begin(graph, request, guess);
         let white = if scene.layered { exposure::white(settings.exposure, guess) } else { 0.0 };
         let age = self.continuity.advance(request, self.scene.catching_up);
-        let camera = self.camera.follow(graph, request, surroundings, age);
+        let camera = self.camera.follow(graph, request, surroundings, age, &self.scene.new_syncs);
         let sdfs = &self.scene.sdfs;
         let context = &Context { settings, capabilities, scene, sdfs, camera, exposure };
 
@@ -105,13 +115,14 @@ impl Planner {
 
         // The light in the scene.
         let shadows =
-            self.shadows.update(graph, context, &self.scene.lights, self.scene.disturbances());
+            self.shadows.update(graph, context, &self.scene.lights, &self.scene.disturbances);
         let lights = lights::bin(graph, context, &mut self.scene.lights, shadows);
         let environment = self.environment.update(graph, surround, white);
         let illumination = Illumination::new(graph, context, lights, environment);
 
         // Opaque surfaces, with their ambient light and reflections.
-        let reflections = self.reflector.prepare(graph, context, request.scene, &self.scene)?;
+        let reflections =
+            self.reflector.prepare(graph, context, (request.scene, &copy.gpu), &mut copy.rays)?;
         let needs =
             Needs { occlusion: settings.ssao || settings.ssgi, reflections: reflections.are_on() };
         let gbuffer = gbuffer::prepass(graph, context, &visibility, &illumination, needs);
@@ -174,7 +185,7 @@ impl Planner {
 
         self.legacy = graph.finish();
         Ok(Plan {
-            waiting_uploads: self.scene.waiting_uploads(),
+            waiting_uploads: copy.gpu.waiting_uploads(),
             graph: whole,
             view: FrameView { view: context.camera.view, size: output.desc.size },
             rasterizer: context.camera.route,

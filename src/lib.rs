@@ -20,6 +20,7 @@ pub mod headless;
 pub mod import;
 mod lut;
 mod mesh;
+mod parallel;
 mod pass_id;
 mod passes;
 mod picking;
@@ -28,6 +29,7 @@ mod scene;
 pub mod settings;
 mod shader_types;
 mod shaders;
+mod shared;
 #[cfg(feature = "import")]
 pub mod showcase;
 mod targets;

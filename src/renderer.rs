@@ -8,23 +8,25 @@ use crate::{
     Camera, CustomPass, CustomPassId, Error, FrameView, PassFrame, PassId, PassTime, Pick,
     ReflectionMethod, Result, Scene, Settings, StructureStats, Targets,
     frame::{Planner, Request},
-    gpu::{Executor, catching_errors},
+    gpu::{Executor, Pipelines, catching_errors},
     passes::{composite::Output, raster::Rasterizer},
     picking::Picker,
+    shared::{Claim, Mirror, Shared, Store},
     targets::Wanted,
 };
 
 /// Draws scenes into the caller's textures, on the caller's device.
 ///
 /// It keeps a copy of the last scene that it drew on the GPU, and what its view remembers from
-/// frame to frame. So give each view a renderer of its own.
+/// frame to frame. So give each view a renderer of its own, made by [`Self::another_view`].
 pub struct Renderer {
     /// They can change between any two frames.
     pub settings: Settings,
     executor: Executor,
     planner: Planner,
-    /// The id of the scene that the planner mirrors.
-    scene: Option<u32>,
+    shared: Shared,
+    /// On the copy of the scene that the planner has followed.
+    claim: Claim,
     custom_passes: Vec<(CustomPassId, CustomPass)>,
     picker: Picker,
     time_step: f32,
@@ -61,12 +63,23 @@ impl Renderer {
             settings: Settings::default(),
             executor: Executor::new(device, queue),
             planner: Planner::default(),
-            scene: None,
+            shared: Shared::default(),
+            claim: Claim::default(),
             custom_passes: Vec::new(),
             picker: Picker::default(),
             time_step: 1.0 / 60.0,
             cut: true,
         }
+    }
+
+    /// A renderer for one more view, which starts with the same settings. The two share their
+    /// compiled shaders, and while they draw the same scene, its meshes, textures, instances and
+    /// acceleration structures. Each has its own history, shadow maps, sky and particles.
+    ///
+    /// Their frames are recorded one at a time, so a custom pass of one must not use the other.
+    pub fn another_view(&self) -> Self {
+        let (settings, shared) = (self.settings.clone(), self.shared.clone());
+        Self { settings, shared, ..Self::new(&self.executor.device, &self.executor.queue) }
     }
 
     /// Submits one frame, without waiting for the GPU. Every frame is complete, the first too,
@@ -87,15 +100,19 @@ impl Renderer {
         let targets = targets.into();
         let wanted = targets.validate()?;
         let output = Output::new(targets.size(), targets.color.format(), targets.color.usage())?;
-        if self.scene.replace(scene.id) != Some(scene.id) {
+        let shared = self.shared.clone();
+        let Store { pipelines, mirrors } = &mut *shared.lock();
+        let (mirror, is_familiar) = mirrors.claim(scene, &mut self.claim);
+        if !is_familiar {
             self.planner = Planner::default();
             self.executor.reset();
         }
         self.executor.check_overflow()?;
-        self.draw(scene, camera, (output, wanted), targets).inspect_err(|_| {
+        self.draw(scene, camera, (output, wanted), targets, (pipelines, mirror)).inspect_err(|_| {
             // A caller who has run out of memory needs it back at once.
             self.executor.reset();
-            self.restart();
+            mirrors.discard(&self.claim);
+            self.cut = true;
         })
     }
 
@@ -128,9 +145,11 @@ impl Renderer {
     }
 
     /// Forgets all earlier frames, so that the next is as a new renderer's first: the scene is
-    /// uploaded again, and waves and particles start over. Compiled shaders are kept.
+    /// uploaded again, and waves and particles start over. Compiled shaders are kept. Other views
+    /// of the same scene start over too.
     pub fn restart(&mut self) {
-        (self.scene, self.cut) = (None, true);
+        self.shared.lock().mirrors.discard(&self.claim);
+        self.cut = true;
     }
 
     /// The GPU's time on each pass of the latest frame that it has finished, in the order run.
@@ -169,12 +188,15 @@ impl Renderer {
 
     /// What ray tracing has built so far, or `None` if the last frame traced no rays.
     pub fn structure_stats(&self) -> Option<StructureStats> {
-        self.executor.structure_stats()
+        self.shared.lock().mirrors.get(&self.claim)?.memory.structure_stats()
     }
 
-    /// The size of all the buffers, textures and structures that the renderer holds.
+    /// The size of all the buffers, textures and structures that the renderer holds, those that it
+    /// shares with other views included.
     pub fn gpu_memory_bytes(&self) -> u64 {
+        let store = self.shared.lock();
         self.executor.memory_bytes()
+            + store.mirrors.get(&self.claim).map_or(0, |it| it.memory.bytes())
     }
 
     /// Fails if a frame that has finished was incomplete. The next frame would say so too.
@@ -189,20 +211,24 @@ impl Renderer {
         camera: &Camera,
         (output, wanted): (Output, Wanted),
         targets: Targets,
+        (pipelines, mirror): (&mut Pipelines, &mut Mirror),
     ) -> Result<FrameReport> {
         self.planner.transparency.make_room(self.executor.take_pooled_fragments());
-        let plan = self.planner.plan(&Request {
-            scene,
-            camera,
-            settings: &self.settings,
-            capabilities: &self.executor.capabilities,
-            output,
-            wanted,
-            picks: self.picker.next_pixels(),
-            custom_passes: &self.custom_passes,
-            seconds: self.time_step,
-            cut: std::mem::take(&mut self.cut),
-        })?;
+        let plan = self.planner.plan(
+            &Request {
+                scene,
+                camera,
+                settings: &self.settings,
+                capabilities: &self.executor.capabilities,
+                output,
+                wanted,
+                picks: self.picker.next_pixels(),
+                custom_passes: &self.custom_passes,
+                seconds: self.time_step,
+                cut: std::mem::take(&mut self.cut),
+            },
+            &mut mirror.copy,
+        )?;
         self.executor.set_anisotropy(self.settings.anisotropy);
         let device = &self.executor.device.clone();
         let picks = match self.picker.next_pixels() {
@@ -217,7 +243,11 @@ impl Renderer {
             uploaded_bytes: plan.graph.uploaded_bytes(),
             waiting_uploads: plan.waiting_uploads,
             shadow_maps_drawn: plan.shadow_maps_drawn,
-            submission: self.executor.run(plan.graph, &targets.list(picks.as_ref()))?,
+            submission: self.executor.run(
+                plan.graph,
+                (pipelines, &mut mirror.memory),
+                &targets.list(picks.as_ref()),
+            )?,
         };
         if let Some(picks) = &picks {
             let fetch = || Ok(self.picker.fetch(device, picks, (scene, camera.position)));

@@ -213,3 +213,30 @@ fn bad_fog_decals_and_lines_are_refused() {
     scene.remove_node(node).unwrap();
     scene.remove_material(decal.material).unwrap();
 }
+
+#[test]
+fn moving_thousands_at_once_equals_moving_one_at_a_time() {
+    let mut rng = fastrand::Rng::with_seed(2);
+    // One large family, many small ones, and some nodes named twice.
+    let parents: Vec<_> = (0..4000usize)
+        .map(|index| [None, Some(0), index.checked_sub(1)][rng.usize(..3)].filter(|_| index > 0))
+        .collect();
+    for repeats in [0, 50] {
+        let order = (0..parents.len()).chain(1..=repeats);
+        let moves: Vec<_> = order.map(|index| (index, random_transform(&mut rng))).collect();
+        let [at_once, in_turn] = [moves.len(), 1].map(|batch| {
+            let ((mut scene, mesh, material), mut nodes) = (scene_with_cube(), Vec::new());
+            for parent in &parents {
+                let node = scene.add_node(parent.map(|it| nodes[it]), Transform::IDENTITY).unwrap();
+                scene.add_object(Object::new(node, mesh, material)).unwrap();
+                nodes.push(node);
+            }
+            let moves: Vec<_> = moves.iter().map(|&(index, to)| (nodes[index], to)).collect();
+            moves.chunks(batch).for_each(|batch| scene.set_transforms(batch).unwrap());
+            let worlds: Vec<_> =
+                nodes.iter().map(|&it| scene.world_transform(it).unwrap()).collect();
+            (worlds, scene.bounds())
+        });
+        assert!(at_once == in_turn);
+    }
+}

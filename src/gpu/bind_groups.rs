@@ -12,7 +12,6 @@ use super::{
 use crate::{
     graph::{Handle, Node, Part, StructurePart},
     shaders::Slot,
-    targets::TargetList,
 };
 
 /// The pipeline, and the allocation and part of it in each slot.
@@ -27,9 +26,8 @@ pub(super) struct BindGroups {
 
 /// Where a frame's resources are.
 pub(super) struct Sources<'a> {
-    pub resources: &'a Resources,
+    pub resources: &'a Resources<'a>,
     pub params: &'a wgpu::Buffer,
-    pub targets: &'a TargetList<'a>,
     pub structures: Option<Structures<'a>>,
 }
 
@@ -73,10 +71,10 @@ impl BindGroups {
         let identify = |handle: Handle| {
             match handle {
                 Handle::Buffer(buffer) => {
-                    Some((sources.resources.get(buffer.id)?.serial, Part::default()))
+                    Some((sources.resources.serial(buffer.id)?, Part::default()))
                 }
                 Handle::Texture(texture) => {
-                    Some((sources.resources.get(texture.id)?.serial, texture.part))
+                    Some((sources.resources.serial(texture.id)?, texture.part))
                 }
                 // There is only one, and the cache is emptied when it is replaced.
                 Handle::Structure(part) => (part == StructurePart::TopLevel).then(Default::default),
@@ -106,7 +104,7 @@ impl BindGroups {
                 BindingType::Texture { view_dimension, .. }
                 | BindingType::StorageTexture { view_dimension, .. },
             ) => {
-                let whole = sources.resources.texture(texture.id, sources.targets);
+                let whole = sources.resources.texture(texture.id);
                 Some(resources::view(whole, texture.part, view_dimension))
             }
             _ => None,

@@ -8,6 +8,7 @@ use crate::{Rasterizer, scene::Encoding, settings::Tracer};
 const COMPUTE_RASTER: Features = Features::SHADER_INT64
     .union(Features::SHADER_INT64_ATOMIC_MIN_MAX)
     .union(Features::TEXTURE_ATOMIC);
+const TIMING: Features = Features::TIMESTAMP_QUERY.union(Features::TIMESTAMP_QUERY_INSIDE_PASSES);
 /// The compute rasteriser binds this many when it tests alpha masks.
 const COMPUTE_RASTER_BUFFERS: u32 = 10;
 
@@ -31,7 +32,7 @@ pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'sta
     let ray_tracing = rays::features(adapter);
     wgpu::DeviceDescriptor {
         label: Some("specula"),
-        required_features: adapter.features() & (COMPUTE_RASTER | Features::TIMESTAMP_QUERY)
+        required_features: adapter.features() & (COMPUTE_RASTER | TIMING)
             | compression(adapter.features()).0
             | ray_tracing,
         experimental_features: match ray_tracing.is_empty() {
@@ -47,6 +48,8 @@ pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'sta
 
 #[derive(Clone, Debug)]
 pub(crate) struct Capabilities {
+    /// The shaders run on the CPU.
+    pub software: bool,
     pub compute_raster: bool,
     /// The fastest ways to draw, if `compute_raster`.
     pub for_camera: Rasterizer,
@@ -71,6 +74,7 @@ impl Capabilities {
         // Data-centre chips keep only a token of their raster units.
         let compute_chips = ["H100", "H200", "H800", "B100", "B200", "B300"];
         let mut usual = Self::new(device.features(), &device.limits());
+        usual.software = adapter.device_type == DeviceType::Cpu;
         let native = if cfg!(target_vendor = "apple") { Backend::Metal } else { Backend::Vulkan };
         usual.tracers.retain(|_| adapter.backend == native);
         // With anisotropy, lavapipe ignores the gradients that a shader gives, and takes them from
@@ -97,6 +101,7 @@ impl Capabilities {
 
     pub fn new(features: Features, limits: &wgpu::Limits) -> Self {
         Self {
+            software: false,
             compute_raster: features.contains(COMPUTE_RASTER)
                 && limits.max_storage_buffers_per_shader_stage >= COMPUTE_RASTER_BUFFERS,
             for_camera: Rasterizer::Split(64.0),

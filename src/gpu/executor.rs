@@ -7,28 +7,49 @@ use super::{
     bind_groups::{BindGroups, Sources},
     feedback::Feedback,
     pipelines::Pipelines,
+    pool::Pool,
     rays::RayTracer,
     recording::{self, CustomRecords, Host, Step},
     resources::Resources,
+    uploads,
 };
 use crate::{
     CustomPassId, Error, Result,
-    graph::{Graph, PARAMS_ALIGNMENT, Texture, Upload},
+    graph::{Graph, PARAMS_ALIGNMENT},
     targets::TargetList,
 };
 
+/// The GPU's copy of a scene, which all its views share.
+#[derive(Default)]
+pub(crate) struct SceneMemory {
+    pool: Pool,
+    rays: RayTracer,
+    tlas_serial: Option<u64>,
+    /// How often something that a bind group may hold has been freed.
+    replacements: u64,
+}
+
+impl SceneMemory {
+    pub fn bytes(&self) -> u64 {
+        self.pool.bytes() + self.structure_stats().map_or(0, |stats| stats.bytes)
+    }
+
+    pub fn structure_stats(&self) -> Option<StructureStats> {
+        self.rays.stats()
+    }
+}
+
+/// Draws the frames of one view.
 pub(crate) struct Executor {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub capabilities: Capabilities,
     pub custom_passes: CustomRecords,
-    pipelines: Pipelines,
-    resources: Resources,
+    pool: Pool,
     bind_groups: BindGroups,
     feedback: Feedback,
-    rays: RayTracer,
-    /// Of the top-level structure that cached bind groups hold.
-    tlas_serial: Option<u64>,
+    /// The scene's, when the cached bind groups were made.
+    replacements: u64,
     params: wgpu::Buffer,
 }
 
@@ -39,12 +60,10 @@ impl Executor {
             queue: queue.clone(),
             capabilities: Capabilities::of(device),
             custom_passes: CustomRecords::default(),
-            pipelines: Pipelines::default(),
-            resources: Resources::default(),
+            pool: Pool::default(),
             bind_groups: BindGroups::new(device, 1),
             feedback: Feedback::default(),
-            rays: RayTracer::default(),
-            tlas_serial: None,
+            replacements: 0,
             params: params_buffer(device, 64 * PARAMS_ALIGNMENT),
         }
     }
@@ -58,14 +77,13 @@ impl Executor {
 
     /// Frees every buffer and texture.
     pub fn reset(&mut self) {
-        self.resources = Resources::default();
-        self.rays = RayTracer::default();
+        self.pool = Pool::default();
         self.feedback.forget_overflows();
         self.bind_groups.forget();
     }
 
     pub fn memory_bytes(&self) -> u64 {
-        self.resources.bytes() + self.structure_stats().map_or(0, |stats| stats.bytes)
+        self.pool.bytes()
     }
 
     pub fn times(&mut self) -> &[PassTime] {
@@ -91,16 +109,17 @@ impl Executor {
         std::mem::take(&mut self.feedback.pooled_fragments)
     }
 
-    pub fn structure_stats(&self) -> Option<StructureStats> {
-        self.rays.stats()
-    }
-
     pub fn run(
         &mut self,
         graph: Graph,
+        (pipelines, scene): (&mut Pipelines, &mut SceneMemory),
         targets: &TargetList,
     ) -> Result<Option<wgpu::SubmissionIndex>> {
-        let submitted = self.submit(graph, targets);
+        let _span = tracing::trace_span!("execute").entered();
+        let device = self.device.clone();
+        let submitted = pipelines.prepare(&device, &graph.nodes).and_then(|indices| {
+            catching_errors(&device, || self.submit(graph, (pipelines, indices), scene, targets))
+        });
         if !matches!(submitted, Ok(Some(_))) {
             check_alive(&self.queue)?;
         }
@@ -110,113 +129,67 @@ impl Executor {
     fn submit(
         &mut self,
         mut graph: Graph,
+        (pipelines, indices): (&Pipelines, Vec<Option<usize>>),
+        scene: &mut SceneMemory,
         targets: &TargetList,
     ) -> Result<Option<wgpu::SubmissionIndex>> {
-        let _span = tracing::trace_span!("execute").entered();
-        let device = self.device.clone();
-        let pipelines = self.pipelines.prepare(&device, &graph.nodes)?;
-        catching_errors(&device, || {
-            let freed = self.resources.realize(&device, &self.capabilities, &graph)?;
-            let old_tlas = self.tlas_serial;
-            self.upload(&mut graph, targets);
-            let mut structures = self.rays.update(
-                &device,
-                &self.queue,
-                graph.structures.as_ref(),
-                &self.resources,
-            )?;
-            let builds = structures.as_mut().and_then(|structures| structures.commands.take());
-            self.tlas_serial = structures.as_ref().map(|structures| structures.serial);
-            if freed
-                || old_tlas != self.tlas_serial
-                || graph.structures.as_ref().is_some_and(|it| it.starts)
-            {
-                self.bind_groups.forget();
-            }
+        self.allocate(&graph, scene)?;
+        let Self { device, queue, .. } = self;
+        let resources = &Resources::new(&graph, [&self.pool, &scene.pool], targets);
+        queue.write_buffer(&self.params, 0, &graph.params);
+        uploads::write(queue, std::mem::take(&mut graph.uploads), resources);
+        if graph.structures.as_ref().map_or(!graph.keeps_structures, |update| update.starts) {
+            scene.rays = RayTracer::default();
+            scene.replacements += u64::from(scene.tlas_serial.take().is_some());
+        }
+        let mut structures =
+            scene.rays.update(device, queue, graph.structures.as_ref(), resources)?;
+        let builds = structures.as_mut().and_then(|structures| structures.commands.take());
+        if let Some(serial) = structures.as_ref().map(|structures| structures.serial) {
+            scene.replacements += u64::from(scene.tlas_serial.replace(serial) != Some(serial));
+        }
+        if std::mem::replace(&mut self.replacements, scene.replacements) != scene.replacements {
+            self.bind_groups.forget();
+        }
 
-            let _span = tracing::trace_span!("encode").entered();
-            let sources =
-                Sources { resources: &self.resources, params: &self.params, targets, structures };
-            let nodes = graph.nodes.iter().zip(pipelines);
-            let steps = nodes.filter(|(node, _)| builds.is_some() || !node.writes_records()).map(
-                |(node, index)| {
-                    let pipeline = &self.pipelines.all[&index];
-                    Step {
-                        node,
-                        pipeline,
-                        bind_group: self.bind_groups.get(
-                            &device,
-                            node,
-                            (index, pipeline),
-                            &sources,
-                        ),
-                    }
-                },
-            );
-            let steps: Vec<_> = steps.collect();
-            let mut recorder = self.feedback.recorder(&device);
-            let host =
-                Host { device: &device, queue: &self.queue, passes: &mut self.custom_passes };
-            let commands =
-                recording::record(host, &graph, &steps, &sources, builds, recorder.as_mut());
-            let _span = tracing::trace_span!("submit").entered();
-            let submission = self.queue.submit(commands);
-            self.feedback.in_flight.extend(recorder);
-            Ok(submission)
-        })
+        let _span = tracing::trace_span!("encode").entered();
+        let sources = Sources { resources, params: &self.params, structures };
+        let nodes = graph.nodes.iter().zip(indices);
+        let nodes = nodes.filter(|(node, _)| builds.is_some() || !node.writes_records());
+        let step = |(node, index): (_, Option<usize>)| {
+            let program = index.map(|index| {
+                let pipeline = &pipelines.all[&index];
+                (pipeline, self.bind_groups.get(device, node, (index, pipeline), &sources))
+            });
+            Step { node, program }
+        };
+        let steps: Vec<_> = nodes.map(step).collect();
+        let mut recorder = self.feedback.recorder(device);
+        let host = Host { device, queue, passes: &mut self.custom_passes };
+        let commands = recording::record(host, &graph, &steps, &sources, builds, recorder.as_mut());
+        let _span = tracing::trace_span!("submit").entered();
+        let submission = queue.submit(commands);
+        self.feedback.in_flight.extend(recorder);
+        Ok(submission)
     }
 
-    fn upload(&mut self, graph: &mut Graph, targets: &TargetList) {
-        let _span = tracing::trace_span!("upload").entered();
-        if let Some(growth) = self.resources.growth.take() {
+    fn allocate(&mut self, graph: &Graph, scene: &mut SceneMemory) -> Result {
+        let Self { device, capabilities, .. } = self;
+        scene.replacements += u64::from(scene.pool.realize(device, capabilities, graph, true)?);
+        if self.pool.realize(device, capabilities, graph, false)? {
+            self.bind_groups.forget();
+        }
+        for growth in
+            [&mut scene.pool.growth, &mut self.pool.growth].into_iter().flat_map(Option::take)
+        {
             self.queue.submit([growth.finish()]);
         }
         if self.params.size() < graph.params.len() as u64 {
-            self.params = params_buffer(&self.device, graph.params.len().next_power_of_two());
+            self.params = params_buffer(device, graph.params.len().next_power_of_two());
             self.bind_groups.forget();
         }
-        self.queue.write_buffer(&self.params, 0, &graph.params);
-        for upload in graph.uploads.drain(..) {
-            match upload {
-                Upload::Buffer { buffer, offset, bytes } => {
-                    self.queue.write_buffer(
-                        self.resources.buffer(buffer.id),
-                        offset,
-                        (*bytes).as_ref(),
-                    );
-                }
-                Upload::Texture { texture, bytes } => {
-                    let whole = self.resources.texture(texture.id, targets);
-                    write_texture(&self.queue, whole, texture, (*bytes).as_ref());
-                }
-            }
-        }
+        Ok(())
     }
-}
-
-fn write_texture(queue: &wgpu::Queue, whole: &wgpu::Texture, texture: Texture, bytes: &[u8]) {
-    let (block_width, block_height) = texture.format.block_dimensions();
-    let (columns, rows) =
-        (texture.size.x.div_ceil(block_width), texture.size.y.div_ceil(block_height));
-    let row = columns * texture.format.block_copy_size(None).expect("it is a colour format");
-    queue.write_texture(
-        wgpu::TexelCopyTextureInfo {
-            mip_level: texture.part.level.unwrap_or(0).into(),
-            origin: wgpu::Origin3d { x: 0, y: 0, z: texture.part.layer.unwrap_or(0).into() },
-            ..whole.as_image_copy()
-        },
-        bytes,
-        wgpu::TexelCopyBufferLayout {
-            offset: 0,
-            bytes_per_row: Some(row),
-            rows_per_image: Some(rows),
-        },
-        wgpu::Extent3d {
-            width: columns * block_width,
-            height: rows * block_height,
-            depth_or_array_layers: bytes.len() as u32 / (row * rows),
-        },
-    );
 }
 
 fn params_buffer(device: &wgpu::Device, size: usize) -> wgpu::Buffer {

@@ -25,8 +25,8 @@ pub(super) struct Recorder {
     queries: Option<wgpu::QuerySet>,
     resolved: wgpu::Buffer,
     readable: wgpu::Buffer,
-    /// The pass between each pair of timestamps.
-    spans: Vec<(PassId, Option<CustomPassId>)>,
+    /// A pass, and the first of the two timestamps around it.
+    spans: Vec<(PassId, Option<CustomPassId>, u32)>,
     watches_overflow: bool,
     /// Set when mapping has ended, to whether it succeeded.
     mapped: Arc<OnceLock<bool>>,
@@ -60,17 +60,27 @@ impl Recorder {
         }
     }
 
-    /// The queries to write at the start and the end of some work of the node's pass.
-    pub fn span(&mut self, node: &Node) -> Option<(&wgpu::QuerySet, u32, u32)> {
-        let first = self.spans.len() as u32 * 2;
-        let queries = self.queries.as_ref().filter(|_| first < MAX_TIMESTAMPS)?;
-        self.spans.push((node.pass, node.custom.as_ref().map(|call| call.id)));
-        Some((queries, first, first + 1))
+    pub fn is_timed(&self) -> bool {
+        self.queries.is_some()
+    }
+
+    /// The queries to write at the start and the end of some work of the node's pass. One that
+    /// `follows` the last starts with the query that ended it.
+    pub fn span(&mut self, node: &Node, follows: bool) -> Option<(&wgpu::QuerySet, u32, u32)> {
+        let start = self.query_count().saturating_sub(follows.into());
+        let room = self.query_count() + 2 <= MAX_TIMESTAMPS;
+        let queries = self.queries.as_ref().filter(|_| room)?;
+        self.spans.push((node.pass, node.custom.as_ref().map(|call| call.id), start));
+        Some((queries, start, start + 1))
+    }
+
+    fn query_count(&self) -> u32 {
+        self.spans.last().map_or(0, |&(.., start)| start + 2)
     }
 
     pub fn finish(&mut self, encoder: &mut wgpu::CommandEncoder, overflow: Option<&wgpu::Buffer>) {
         if let Some(queries) = &self.queries {
-            let count = self.spans.len() as u32 * 2;
+            let count = self.query_count();
             encoder.resolve_query_set(queries, 0..count, &self.resolved, 0);
             encoder.copy_buffer_to_buffer(
                 &self.resolved,
@@ -128,7 +138,8 @@ impl Feedback {
             }
             self.times.clear();
             self.custom_times.clear();
-            for ((pass, custom), pair) in recorder.spans.drain(..).zip(stamps.chunks(16)) {
+            for (pass, custom, first) in recorder.spans.drain(..) {
+                let pair = &stamps[first as usize * 8..][..16];
                 let [start, end]: [u64; 2] = bytemuck::pod_read_unaligned(pair);
                 let gpu_ms = end.saturating_sub(start) as f32 * queue.get_timestamp_period() / 1e6;
                 match (custom, self.times.iter_mut().find(|time| time.pass == pass)) {

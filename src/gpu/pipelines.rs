@@ -50,28 +50,35 @@ pub(super) struct Pipeline {
     pub compiled: Compiled,
     pub layout: wgpu::BindGroupLayout,
     pub interface: Interface,
+    pub has_params: bool,
 }
 
 #[derive(Default)]
-pub(super) struct Pipelines {
+pub(crate) struct Pipelines {
     indices: FxHashMap<PipelineKey, usize>,
     /// An index is never used again, so bind groups can be cached by it.
-    pub all: FxHashMap<usize, Pipeline>,
+    pub(super) all: FxHashMap<usize, Pipeline>,
     next_index: usize,
 }
 
 impl Pipelines {
-    /// The index in `all` of each node's pipeline.
-    pub fn prepare(&mut self, device: &wgpu::Device, nodes: &[Node]) -> Result<Vec<usize>> {
+    /// The index in `all` of the pipeline of each node that has one.
+    pub(super) fn prepare(
+        &mut self,
+        device: &wgpu::Device,
+        nodes: &[Node],
+    ) -> Result<Vec<Option<usize>>> {
         let mut missing: Vec<PipelineKey> = Vec::new();
-        let index = |node| {
+        let mut index = |node| {
             let key = PipelineKey::of(node);
             self.indices.get(&key).copied().unwrap_or_else(|| {
                 let known = missing.iter().position(|other| *other == key);
                 self.next_index + known.unwrap_or_else(|| (missing.len(), missing.push(key)).0)
             })
         };
-        let indices: Vec<_> = nodes.iter().map(index).collect();
+        let has_shader = |node: &&Node| !matches!(node.work, Work::Copy(..));
+        let indices: Vec<_> =
+            nodes.iter().map(|node| Some(node).filter(has_shader).map(&mut index)).collect();
         // wgpu's objects cannot cross threads on the web.
         #[cfg(target_family = "wasm")]
         let keys = missing.iter();
@@ -93,11 +100,11 @@ impl Pipelines {
     }
 
     /// A caller who keeps editing a shader would otherwise pile them up.
-    fn drop_idle_user_code(&mut self, in_use: &[usize]) {
+    fn drop_idle_user_code(&mut self, in_use: &[Option<usize>]) {
         let idle = self
             .indices
             .iter()
-            .filter(|(key, it)| key.shader.user.is_some() && !in_use.contains(it));
+            .filter(|(key, it)| key.shader.user.is_some() && !in_use.contains(&Some(**it)));
         let mut idle: Vec<_> = idle.map(|(_, &index)| index).collect();
         idle.sort_unstable();
         idle.truncate(idle.len().saturating_sub(IDLE_USER_PIPELINES));
@@ -200,5 +207,6 @@ fn compile(device: &wgpu::Device, key: &PipelineKey) -> Pipeline {
             }))
         }
     };
-    Pipeline { compiled, layout, interface }
+    let has_params = interface.slots.iter().any(|slot| slot.name == "params");
+    Pipeline { compiled, layout, interface, has_params }
 }

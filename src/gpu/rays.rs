@@ -29,7 +29,7 @@ pub(super) struct RayTracer {
 }
 
 impl RayTracer {
-    /// A frame that asks for no structures frees them. One that gets `Structures` must submit their
+    /// A frame that gets `Structures` must submit their
     /// commands, if at all, before the next call.
     pub fn update(
         &mut self,
@@ -38,7 +38,6 @@ impl RayTracer {
         update: Option<&StructureUpdate>,
         resources: &Resources,
     ) -> Result<Option<Structures<'_>>> {
-        self.scene.take_if(|_| update.is_none_or(|update| update.starts));
         let Some(update) = update else { return Ok(None) };
         let _span = tracing::trace_span!("structures").entered();
         let scene = match &mut self.scene {

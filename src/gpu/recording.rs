@@ -27,17 +27,31 @@ pub(super) struct Host<'a> {
 /// A node with all that is needed to record it.
 pub(super) struct Step<'a> {
     pub node: &'a Node,
-    pub pipeline: &'a Pipeline,
-    pub bind_group: wgpu::BindGroup,
+    /// A copy has none.
+    pub program: Option<(&'a Pipeline, wgpu::BindGroup)>,
 }
 
 /// The queries to write at the start and the end of some work.
 type Span<'a> = Option<(&'a wgpu::QuerySet, u32, u32)>;
 
 impl Step<'_> {
+    fn compiled(&self) -> Option<&Compiled> {
+        self.program.as_ref().map(|(pipeline, _)| &pipeline.compiled)
+    }
+
+    fn bind_group(&self) -> Option<&wgpu::BindGroup> {
+        self.program.as_ref().map(|(_, group)| group)
+    }
+
     fn offsets(&self) -> &[u32] {
-        let has_params = self.pipeline.interface.slots.iter().any(|slot| slot.name == "params");
+        let has_params = self.program.as_ref().is_some_and(|(it, _)| it.has_params);
         if has_params { std::slice::from_ref(&self.node.params_offset) } else { &[] }
+    }
+
+    fn is_plain_dispatch(&self) -> bool {
+        matches!(self.compiled(), Some(Compiled::Compute(_)))
+            && !self.node.writes_records()
+            && self.node.custom.is_none()
     }
 }
 
@@ -58,20 +72,34 @@ pub(super) fn record(
             encoder.clear_buffer(sources.resources.buffer(id), 0, Some(size));
         }
     }
-    for run in steps.chunk_by(share_a_pass) {
+    let timed = recorder.as_ref().is_some_and(|recorder| recorder.is_timed());
+    let times_inside =
+        timed && device.features().contains(wgpu::Features::TIMESTAMP_QUERY_INSIDE_PASSES);
+    for run in steps.chunk_by(|a, b| share_a_pass(a, b, timed && !times_inside)) {
         let first = &run[0];
-        let span = recorder.as_mut().and_then(|recorder| recorder.span(first.node));
-        // Builds and traces cannot write timestamps, so empty passes around them do.
+        if let Some(recorder) =
+            recorder.as_mut().filter(|_| times_inside && first.is_plain_dispatch())
+        {
+            record_timed_dispatches(&mut encoder, run, recorder, sources);
+            continue;
+        }
+        let span = recorder.as_mut().and_then(|recorder| recorder.span(first.node, false));
+        // Builds, copies and traces cannot write timestamps, so empty passes around them do.
         let start = span.map(|(queries, start, _)| (queries, Some(start), None));
         let end = span.map(|(queries, _, end)| (queries, None, Some(end)));
-        match (&first.pipeline.compiled, &first.node.work) {
+        match (first.compiled(), &first.node.work) {
+            (_, Work::Copy(..)) => {
+                record_dispatches(&mut encoder, &[], start, sources);
+                record_copies(&mut encoder, run, sources);
+                record_dispatches(&mut encoder, &[], end, sources);
+            }
             (_, Work::Draw(draw)) => record_draws(&mut encoder, run, draw, span, sources),
-            (Compiled::RayTracing(pipeline), Work::Dispatch(rays)) => {
+            (Some(Compiled::RayTracing(pipeline)), Work::Dispatch(rays)) => {
                 record_dispatches(&mut encoder, &[], start, sources);
                 let mut pass =
                     encoder.begin_ray_tracing_pass(&wgpu::RayTracingPassDescriptor { label: None });
                 pass.set_pipeline(pipeline);
-                pass.set_bind_group(0, &first.bind_group, first.offsets());
+                pass.set_bind_group(0, first.bind_group(), first.offsets());
                 pass.trace_rays(rays.x, rays.y, rays.z);
                 drop(pass);
                 record_dispatches(&mut encoder, &[], end, sources);
@@ -101,19 +129,39 @@ pub(super) fn record(
     finished
 }
 
-fn share_a_pass(first: &Step, second: &Step) -> bool {
-    let is_plain = |step: &Step| {
-        matches!(step.pipeline.compiled, Compiled::Compute(_))
-            && !step.node.writes_records()
-            && step.node.custom.is_none()
-    };
-    first.node.pass == second.node.pass
-        && match (&first.node.work, &second.node.work) {
-            (Work::Draw(first), Work::Draw(second)) => {
-                first.target == second.target && !second.clear
-            }
-            _ => is_plain(first) && is_plain(second),
+fn share_a_pass(first: &Step, second: &Step, splits_for_timing: bool) -> bool {
+    let same_id = first.node.pass == second.node.pass;
+    match (&first.node.work, &second.node.work) {
+        (Work::Draw(first), Work::Draw(second)) => {
+            same_id && first.target == second.target && !second.clear
         }
+        (Work::Copy(..), Work::Copy(..)) => same_id,
+        _ => {
+            (same_id || !splits_for_timing)
+                && first.is_plain_dispatch()
+                && second.is_plain_dispatch()
+        }
+    }
+}
+
+/// One compute pass for the work of many ids, as beginning one costs as much as several dispatches.
+fn record_timed_dispatches(
+    encoder: &mut wgpu::CommandEncoder,
+    steps: &[Step],
+    recorder: &mut Recorder,
+    sources: &Sources,
+) {
+    let mut pass = encoder.begin_compute_pass(&Default::default());
+    for (index, run) in steps.chunk_by(|a, b| a.node.pass == b.node.pass).enumerate() {
+        let span = recorder.span(run[0].node, index > 0);
+        if let Some((queries, start, _)) = span.filter(|_| index == 0) {
+            pass.write_timestamp(queries, start);
+        }
+        dispatch(&mut pass, run, sources);
+        if let Some((queries, _, end)) = span {
+            pass.write_timestamp(queries, end);
+        }
+    }
 }
 
 fn record_dispatches(
@@ -123,33 +171,52 @@ fn record_dispatches(
     sources: &Sources,
 ) {
     let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
-        label: steps.first().map(|step| step.node.pass.name()),
+        label: None,
         timestamp_writes: stamps.map(|(query_set, start, end)| wgpu::ComputePassTimestampWrites {
             query_set,
             beginning_of_pass_write_index: start,
             end_of_pass_write_index: end,
         }),
     });
+    dispatch(&mut pass, steps, sources);
+}
+
+fn dispatch(pass: &mut wgpu::ComputePass, steps: &[Step], sources: &Sources) {
     for step in steps {
-        let Compiled::Compute(pipeline) = &step.pipeline.compiled else { unreachable!() };
+        let Some((Pipeline { compiled: Compiled::Compute(pipeline), interface, .. }, group)) =
+            &step.program
+        else {
+            unreachable!()
+        };
         pass.set_pipeline(pipeline);
-        pass.set_bind_group(0, &step.bind_group, step.offsets());
+        pass.set_bind_group(0, group, step.offsets());
         match step.node.work {
             Work::Dispatch(threads) => {
-                let size = step.pipeline.interface.workgroup_size;
-                let groups = (threads + size - 1) / size;
+                let groups = (threads + interface.workgroup_size - 1) / interface.workgroup_size;
                 pass.dispatch_workgroups(groups.x, groups.y, groups.z);
             }
             Work::DispatchIndirect(buffer, offset) => {
                 pass.dispatch_workgroups_indirect(sources.resources.buffer(buffer.id), offset);
             }
-            Work::Draw(_) => unreachable!(),
+            Work::Draw(_) | Work::Copy(..) => unreachable!(),
         }
     }
 }
 
+fn record_copies(encoder: &mut wgpu::CommandEncoder, steps: &[Step], sources: &Sources) {
+    let layer = |texture: Texture| wgpu::TexelCopyTextureInfo {
+        origin: wgpu::Origin3d { x: 0, y: 0, z: texture.part.layer.unwrap_or(0).into() },
+        ..sources.resources.texture(texture.id).as_image_copy()
+    };
+    for step in steps {
+        let Work::Copy(from, to) = step.node.work else { unreachable!() };
+        let size = wgpu::Extent3d { width: to.size.x, height: to.size.y, depth_or_array_layers: 1 };
+        encoder.copy_texture_to_texture(layer(from), layer(to), size);
+    }
+}
+
 fn flat_view(texture: Texture, sources: &Sources) -> wgpu::TextureView {
-    let whole = sources.resources.texture(texture.id, sources.targets);
+    let whole = sources.resources.texture(texture.id);
     resources::view(whole, texture.level(0).part, TextureViewDimension::D2)
 }
 
@@ -209,13 +276,13 @@ fn record_draws(
         ..Default::default()
     });
     for step in steps {
-        let (Compiled::Render(pipeline), Work::Draw(draw)) =
-            (&step.pipeline.compiled, &step.node.work)
+        let (Some(Compiled::Render(pipeline)), Work::Draw(draw)) =
+            (step.compiled(), &step.node.work)
         else {
             unreachable!()
         };
         pass.set_pipeline(pipeline);
-        pass.set_bind_group(0, &step.bind_group, step.offsets());
+        pass.set_bind_group(0, step.bind_group(), step.offsets());
         match draw.arguments {
             Some((buffer, offset)) => {
                 pass.draw_indirect(sources.resources.buffer(buffer.id), offset)

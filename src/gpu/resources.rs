@@ -1,248 +1,51 @@
-//! Gives a graph's resources real buffers and textures, reusing those of earlier frames.
+//! Where the resources of one frame are.
 
-use rustc_hash::FxHashMap;
-use wgpu::{BufferUsages, TextureViewDimension};
+use wgpu::TextureViewDimension;
 
-use super::{Capabilities, rays};
+use super::pool::{Allocation, Memory, Pool};
 use crate::{
-    Error, Result,
-    graph::{Graph, Key, Lifetime, Part, Resource, Shape, TextureDesc},
+    graph::{Graph, Part},
     targets::TargetList,
 };
 
-/// Scratch memory outlives this many frames without use, as shadows are drawn only now and then.
-const IDLE_FRAMES: u64 = 300;
-
-pub(super) enum Memory {
-    Buffer(wgpu::Buffer),
-    Texture(wgpu::Texture, TextureDesc),
+enum Place<'a> {
+    Pooled(&'a Allocation),
+    /// The number in its key, which for one of the caller's textures is a `TargetSlot`.
+    Elsewhere(u32),
 }
 
-pub(super) struct Allocation {
-    /// Never reused, so bind groups can be cached by it.
-    pub serial: u64,
-    pub memory: Memory,
-    /// `None` for a pooled texture, which goes to whoever needs its shape.
-    key: Option<Key>,
-    lifetime: Lifetime,
-    /// The frame, and the last node in it, that uses it.
-    busy_until: (u64, usize),
+pub(super) struct Resources<'a> {
+    places: Vec<Place<'a>>,
+    targets: &'a TargetList<'a>,
 }
 
-#[derive(Default)]
-pub(super) struct Resources {
-    allocations: FxHashMap<u64, Allocation>,
-    by_key: FxHashMap<Key, u64>,
-    /// For each resource of the current graph, the serial of its allocation.
-    serials: Vec<Option<u64>>,
-    /// And its key.
-    keys: Vec<Key>,
-    next_serial: u64,
-    frame: u64,
-    /// Moves the contents of what has grown. It must be submitted before this frame's uploads.
-    pub growth: Option<wgpu::CommandEncoder>,
-}
-
-impl Resources {
-    /// Returns whether any allocation was freed.
-    pub fn realize(
-        &mut self,
-        device: &wgpu::Device,
-        limits: &Capabilities,
-        graph: &Graph,
-    ) -> Result<bool> {
-        self.frame += 1;
-        self.keys.clear();
-        self.keys.extend(graph.resources.iter().map(|resource| resource.key));
-        self.serials.clear();
-        self.serials.resize(graph.resources.len(), None);
-        let (first_serial, count) = (self.next_serial, self.allocations.len());
-        let mut order: Vec<_> = graph.resources.iter().enumerate().collect();
-        order.sort_by_key(|(_, resource)| resource.uses);
-        for (id, resource) in order {
-            let wanted = match resource.lifetime {
-                Lifetime::Frame => resource.uses.is_some(),
-                Lifetime::Kept => true,
-                Lifetime::Target => false,
-            };
-            if wanted {
-                check(resource, limits)?;
-                self.serials[id] = Some(self.allocate(device, limits, resource));
-            }
-        }
-        // New textures mean a new size or new settings, which have no use for the old ones.
-        let reshaped = (self.allocations.values())
-            .any(|allocation| allocation.key.is_none() && allocation.serial >= first_serial);
-        self.allocations.retain(|_, allocation| {
-            let lasts = allocation.lifetime == Lifetime::Frame && !reshaped;
-            self.frame - allocation.busy_until.0 <= if lasts { IDLE_FRAMES } else { 0 }
+impl<'a> Resources<'a> {
+    pub fn new(graph: &Graph, pools: [&'a Pool; 2], targets: &'a TargetList<'a>) -> Self {
+        let places = graph.resources.iter().enumerate().map(|(id, resource)| {
+            let pooled = pools.into_iter().find_map(|pool| pool.get(id));
+            pooled.map_or(Place::Elsewhere(resource.key.1), Place::Pooled)
         });
-        Ok(self.allocations.len() < count + (self.next_serial - first_serial) as usize)
+        Self { places: places.collect(), targets }
     }
 
     /// `None` for a target, and for what no node uses.
-    pub fn get(&self, id: usize) -> Option<&Allocation> {
-        self.allocations.get(&self.serials[id]?)
+    pub fn serial(&self, id: usize) -> Option<u64> {
+        if let Place::Pooled(allocation) = self.places[id] { Some(allocation.serial) } else { None }
     }
 
-    pub fn buffer(&self, id: usize) -> &wgpu::Buffer {
-        match self.get(id) {
-            Some(Allocation { memory: Memory::Buffer(buffer), .. }) => buffer,
+    pub fn buffer(&self, id: usize) -> &'a wgpu::Buffer {
+        match self.places[id] {
+            Place::Pooled(Allocation { memory: Memory::Buffer(buffer), .. }) => buffer,
             _ => unreachable!("a buffer in use is allocated"),
         }
     }
 
-    pub fn texture<'a>(&'a self, id: usize, targets: &TargetList<'a>) -> &'a wgpu::Texture {
-        match self.get(id) {
-            Some(Allocation { memory: Memory::Texture(texture, _), .. }) => texture,
-            _ => {
-                targets[self.keys[id].1 as usize].expect("the frame was planned for these targets")
-            }
+    pub fn texture(&self, id: usize) -> &'a wgpu::Texture {
+        match self.places[id] {
+            Place::Pooled(Allocation { memory: Memory::Texture(texture, _), .. }) => texture,
+            Place::Elsewhere(slot) if let Some(target) = self.targets[slot as usize] => target,
+            _ => unreachable!("a texture in use is allocated, or is one of the planned targets"),
         }
-    }
-
-    pub fn bytes(&self) -> u64 {
-        let bytes = |allocation: &Allocation| match &allocation.memory {
-            Memory::Buffer(buffer) => buffer.size(),
-            Memory::Texture(texture, desc) => (0..desc.levels)
-                .map(|level| texture.size().mip_level_size(level, texture.dimension()))
-                .map(|size| desc.format.theoretical_memory_footprint(size))
-                .sum(),
-        };
-        self.allocations.values().map(bytes).sum()
-    }
-
-    fn allocate(
-        &mut self,
-        device: &wgpu::Device,
-        limits: &Capabilities,
-        resource: &Resource,
-    ) -> u64 {
-        let (first_use, last_use) = resource.uses.unwrap_or_default();
-        let kept = resource.lifetime == Lifetime::Kept;
-        let key = (kept || matches!(resource.shape, Shape::Buffer { .. })).then_some(resource.key);
-        let suits = |allocation: &Allocation| match (&allocation.memory, resource.shape) {
-            (Memory::Buffer(buffer), Shape::Buffer { size, .. }) => buffer.size() >= size,
-            (Memory::Texture(_, held), Shape::Texture(desc)) => *held == desc,
-            _ => false,
-        };
-        let now = (self.frame, first_use);
-        let old = match key {
-            Some(key) => self.by_key.get(&key).and_then(|serial| self.allocations.get(serial)),
-            None => (self.allocations.values())
-                .filter(|pooled| pooled.key.is_none() && pooled.busy_until < now && suits(pooled))
-                .min_by_key(|pooled| pooled.serial),
-        };
-        let serial = match old {
-            Some(old) if suits(old) => old.serial,
-            _ => {
-                let memory = create(device, limits, resource, old.is_some());
-                if let Some(old) = old.filter(|_| kept) {
-                    let new_encoder = || device.create_command_encoder(&Default::default());
-                    carry_over(self.growth.get_or_insert_with(new_encoder), &old.memory, &memory);
-                }
-                let serial = self.next_serial;
-                self.next_serial += 1;
-                let replaced = key.and_then(|key| self.by_key.insert(key, serial));
-                replaced.and_then(|serial| self.allocations.remove(&serial));
-                let lifetime = resource.lifetime;
-                let allocation = Allocation { serial, memory, key, lifetime, busy_until: now };
-                self.allocations.insert(serial, allocation);
-                serial
-            }
-        };
-        self.allocations.entry(serial).and_modify(|it| it.busy_until = (self.frame, last_use));
-        serial
-    }
-}
-
-fn check(resource: &Resource, limits: &Capabilities) -> Result {
-    let within = |unit: &str, needed: u64, limit: u64| {
-        let what = || format!("the {unit} of \"{}\"", resource.key.0);
-        (needed <= limit).then_some(()).ok_or_else(|| Error::DeviceLimit {
-            what: what(),
-            needed,
-            limit,
-        })
-    };
-    match resource.shape {
-        Shape::Buffer { size, .. } => within("buffer", size, limits.max_buffer_size),
-        Shape::Texture(desc) => {
-            within("texture", desc.size.max_element().into(), limits.max_texture_size.into())?;
-            within("texture array", desc.layers.into(), limits.max_texture_layers.into())
-        }
-    }
-}
-
-fn create(
-    device: &wgpu::Device,
-    limits: &Capabilities,
-    resource: &Resource,
-    grows: bool,
-) -> Memory {
-    let label = Some(resource.key.0);
-    match resource.shape {
-        Shape::Buffer { size, .. } => {
-            Memory::Buffer(device.create_buffer(&wgpu::BufferDescriptor {
-                label,
-                // What has grown once will grow again.
-                size: if grows {
-                    ((size + size / 2) & !15).min(limits.max_buffer_size)
-                } else {
-                    size
-                },
-                usage: BufferUsages::STORAGE
-                    | BufferUsages::UNIFORM
-                    | BufferUsages::INDIRECT
-                    | BufferUsages::COPY_SRC
-                    | BufferUsages::COPY_DST
-                    | if limits.tracers.is_empty() {
-                        BufferUsages::empty()
-                    } else {
-                        rays::GEOMETRY_USAGES
-                    },
-                mapped_at_creation: false,
-            }))
-        }
-        Shape::Texture(desc) => {
-            let (width, height) = desc.size.into();
-            let texture = device.create_texture(&wgpu::TextureDescriptor {
-                label,
-                size: wgpu::Extent3d { width, height, depth_or_array_layers: desc.layers },
-                mip_level_count: desc.levels,
-                sample_count: 1,
-                dimension: desc.dimension.compatible_texture_dimension(),
-                format: desc.format,
-                usage: desc.usage,
-                view_formats: &[],
-                texture_binding_view_dimension: None,
-            });
-            Memory::Texture(texture, desc)
-        }
-    }
-}
-
-fn carry_over(encoder: &mut wgpu::CommandEncoder, old: &Memory, new: &Memory) {
-    match (old, new) {
-        (Memory::Buffer(old), Memory::Buffer(new)) => {
-            encoder.copy_buffer_to_buffer(old, 0, new, 0, old.size());
-        }
-        (Memory::Texture(old, before), Memory::Texture(new, after))
-            if before.array(after.layers) == *after
-                && before.layers < after.layers
-                && after.usage.contains(wgpu::TextureUsages::COPY_SRC) =>
-        {
-            for mip_level in 0..before.levels {
-                encoder.copy_texture_to_texture(
-                    wgpu::TexelCopyTextureInfo { mip_level, ..old.as_image_copy() },
-                    wgpu::TexelCopyTextureInfo { mip_level, ..new.as_image_copy() },
-                    old.size()
-                        .mip_level_size(mip_level, old.dimension())
-                        .physical_size(old.format()),
-                );
-            }
-        }
-        _ => {}
     }
 }
 

@@ -2,10 +2,9 @@
 
 use glam::DVec3;
 
-use super::records::slot;
 use crate::Bounds;
 
-const CHUNK: usize = 256;
+pub(super) const CHUNK: usize = u128::BITS as usize;
 /// An object is a stray if it is this many times farther away than all objects together are wide.
 const STRAY: f64 = 16.0;
 
@@ -49,28 +48,36 @@ impl Summary {
 
 #[derive(Default)]
 pub(super) struct Extent {
-    objects: Vec<Bounds>,
-    /// `None` for a chunk of `objects` that has changed.
-    chunks: Vec<Option<Summary>>,
-    whole: Option<Summary>,
+    objects: Vec<Box<[Bounds; CHUNK]>>,
+    chunks: Vec<Summary>,
+    whole: Summary,
     /// The last answer of `within`, and the sphere that it was for.
     nearby: Option<((DVec3, f64), Summary)>,
 }
 
+/// The objects of one chunk, for changing.
+pub(super) struct Region<'a> {
+    pub objects: &'a mut [Bounds; CHUNK],
+    summary: &'a mut Summary,
+}
+
+impl Region<'_> {
+    pub fn summarize(self) {
+        *self.summary = merged(self.objects.iter().map(Summary::of));
+    }
+}
+
 impl Extent {
-    pub fn replace(&mut self, index: u32, bounds: Bounds) -> Bounds {
-        *slot(&mut self.chunks, index / CHUNK as u32, || None) = None;
-        (self.whole, self.nearby) = (None, None);
-        std::mem::replace(slot(&mut self.objects, index, Bounds::default), bounds)
+    /// Those that are changed must be summarized, and then the whole must settle.
+    pub fn regions(&mut self, count: usize) -> impl Iterator<Item = Region<'_>> {
+        self.objects.resize_with(count, || Box::new([Bounds::EMPTY; CHUNK]));
+        self.chunks.resize(count, Summary::default());
+        let chunks = self.objects.iter_mut().zip(&mut self.chunks);
+        chunks.map(|(objects, summary)| Region { objects, summary })
     }
 
     pub fn settle(&mut self) {
-        self.whole.get_or_insert_with(|| {
-            let chunks = self.chunks.iter_mut().zip(self.objects.chunks(CHUNK));
-            merged(chunks.map(|(summary, objects)| {
-                *summary.get_or_insert_with(|| merged(objects.iter().map(Summary::of)))
-            }))
-        });
+        (self.whole, self.nearby) = (merged(self.chunks.iter().copied()), None);
     }
 
     /// The whole scene but for strays far from `eye`, which would stretch everything to nothing.
@@ -80,7 +87,7 @@ impl Extent {
         eye: DVec3,
         others: impl Iterator<Item = &'a Bounds> + Clone,
     ) -> Surroundings {
-        let whole = self.whole.unwrap_or_default().merge(merged(others.clone().map(Summary::of)));
+        let whole = self.whole.merge(merged(others.clone().map(Summary::of)));
         let reach = STRAY * whole.squared_sizes.sqrt();
         let mut near = whole;
         if whole.bounds.radius() > reach {
@@ -106,7 +113,7 @@ impl Extent {
         let center = (eye / reach * 16.0).round() * reach / 16.0;
         self.nearby.take_if(|(sphere, _)| *sphere != (center, reach));
         let search = || {
-            let chunks = self.chunks.iter().flatten().zip(self.objects.chunks(CHUNK));
+            let chunks = self.chunks.iter().zip(&self.objects);
             let is_near = |bounds: &&Bounds| bounds.distances(center).0 <= reach;
             let summaries = chunks.map(|(chunk, objects)| match chunk.bounds.distances(center) {
                 (_, farthest) if farthest <= reach => *chunk,

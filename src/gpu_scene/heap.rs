@@ -40,6 +40,10 @@ impl<T> Heap<T> {
         }
     }
 
+    pub fn end(&self) -> u32 {
+        self.end
+    }
+
     /// Call this after the frame's allocations.
     pub fn buffer(&self, name: &'static str, graph: &mut Graph) -> Buffer {
         graph.kept_buffer::<T>(name, self.end.into())

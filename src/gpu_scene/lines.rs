@@ -6,7 +6,7 @@ use glam::{Affine3A, Vec3, Vec4};
 
 use super::{
     heap::Heap,
-    instances::Pose,
+    instance_record::Pose,
     poses::rows,
     records::{Records, slot},
     split_position,

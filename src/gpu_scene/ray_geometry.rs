@@ -14,6 +14,9 @@ use crate::{
     scene::Cursor,
 };
 
+const INDICES: &str = "mesh indices";
+const FIRST_INDICES: &str = "first indices";
+
 #[derive(Default)]
 pub(crate) struct RayGeometries {
     meshes: Cursor,
@@ -26,11 +29,14 @@ pub(crate) struct RayGeometries {
     first_indices: Records<u32>,
     /// The geometry slot of each posed object.
     posed: Vec<Option<u32>>,
-    syncs: u64,
+    /// The scene's sync at the last call.
+    seen: u64,
 }
 
 pub(crate) struct RayChanges {
     pub geometries: Vec<(u32, Option<RayGeometry>)>,
+    /// The numbers of the posed objects among them.
+    pub reposed: Vec<u32>,
     pub instances_changed: bool,
     pub indices: Buffer,
     /// For each mesh.
@@ -38,6 +44,12 @@ pub(crate) struct RayChanges {
 }
 
 impl RayGeometries {
+    /// Keeps the buffers through a frame that has no use for them.
+    pub fn hold(&mut self, graph: &mut Graph) {
+        self.heap.buffer(INDICES, graph);
+        self.first_indices.flush(FIRST_INDICES, graph);
+    }
+
     /// Call this after `GpuScene::sync`, and with the same `with_posed` each time.
     pub fn sync(
         &mut self,
@@ -46,7 +58,7 @@ impl RayGeometries {
         with_posed: bool,
         graph: &mut Graph,
     ) -> Result<RayChanges> {
-        self.syncs += 1;
+        let seen = std::mem::replace(&mut self.seen, gpu.syncs);
         self.waiting.extend(scene.meshes.changes(&mut self.meshes).map(|(index, _)| index));
         let arrived = self.waiting.extract_if(.., |index| !gpu.meshes.waiting.contains(index));
         let changed: Vec<_> = arrived.map(|index| (index, scene.meshes.at(index))).collect();
@@ -56,7 +68,7 @@ impl RayGeometries {
             self.first_indices.set(index, range.start);
             self.ranges[index as usize] = range;
         }
-        let indices = self.heap.buffer("mesh indices", graph);
+        let indices = self.heap.buffer(INDICES, graph);
         let geometry = |mesh: u32| {
             let (ranges, indices) = (gpu.meshes.ranges_at(mesh), &self.ranges[mesh as usize]);
             RayGeometry {
@@ -86,17 +98,18 @@ impl RayGeometries {
                 let rest = geometry(entry.object.mesh.index());
                 let posed = RayGeometry {
                     first_vertex: posed.first_vertex(),
-                    pose: Some(self.syncs),
+                    pose: Some(gpu.syncs),
                     ..rest
                 };
                 posed_geometries.push((new, Some(posed)));
             }
         }
+        let reposed = posed_geometries.iter().map(|(slot, _)| slot / 2).collect();
         geometries.extend(posed_geometries);
         let placements = scene.placements.cursor();
-        let instances_changed =
-            std::mem::replace(&mut self.placements, placements) != placements || gpu.catching_up;
-        let first_indices = self.first_indices.flush("first indices", graph);
-        Ok(RayChanges { geometries, instances_changed, indices, first_indices })
+        let instances_changed = std::mem::replace(&mut self.placements, placements) != placements
+            || gpu.caught_up_in > seen;
+        let first_indices = self.first_indices.flush(FIRST_INDICES, graph);
+        Ok(RayChanges { geometries, reposed, instances_changed, indices, first_indices })
     }
 }

@@ -4,7 +4,7 @@ use glam::{Affine3A, DAffine3, Vec3, Vec4};
 use rustc_hash::FxHashMap;
 
 use super::{
-    instances::Pose,
+    instance_record::Pose,
     poses::{largest_scale, rows},
     records::Records,
     split_position,
@@ -54,7 +54,7 @@ impl SdfList {
     pub(super) fn sync(
         &mut self,
         scene: &Scene,
-        disturbances: &mut Vec<Bounds>,
+        disturbances: &mut impl Extend<Bounds>,
         graph: &mut Graph,
     ) {
         let mut before = std::mem::take(&mut self.shown);

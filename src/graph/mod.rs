@@ -14,6 +14,7 @@ pub(crate) use resource::{
     Buffer, Handle, History, Key, Lifetime, Part, Resource, Shape, Texture, TextureDesc,
 };
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 pub(crate) use structure::{RayGeometry, StructurePart, StructureUpdate};
 
 use crate::{PassId, targets::TargetSlot};
@@ -29,13 +30,11 @@ pub(crate) enum Upload {
     Buffer {
         buffer: Buffer,
         offset: u64,
-        bytes: Box<dyn AsRef<[u8]>>,
+        /// One after the other.
+        parts: SmallVec<[Box<dyn AsRef<[u8]>>; 1]>,
     },
     /// Fills one level of one layer, or of a whole 3D texture.
-    Texture {
-        texture: Texture,
-        bytes: Box<dyn AsRef<[u8]>>,
-    },
+    Texture { texture: Texture, bytes: Box<dyn AsRef<[u8]>> },
 }
 
 #[derive(Default)]
@@ -50,6 +49,8 @@ pub(crate) struct Graph {
     /// how many see-through fragments asked for a place in their pool.
     pub overflow: Option<Buffer>,
     pub structures: Option<StructureUpdate>,
+    /// Another view traces the scene, so the structures stay even if this frame has no use for them.
+    pub keeps_structures: bool,
     before: Legacy,
     /// The pass that `within` gives all nodes to.
     host: Option<PassId>,
@@ -65,6 +66,15 @@ impl Graph {
         let outer = self.host.replace(pass);
         let result = plan(self);
         self.host = outer;
+        result
+    }
+
+    /// What `plan` keeps belongs to the scene's copy. Each frame of each view must ask for it.
+    pub fn for_scene<T>(&mut self, plan: impl FnOnce(&mut Self) -> T) -> T {
+        let first = self.resources.len();
+        let result = plan(self);
+        let kept = self.resources[first..].iter_mut().filter(|it| it.lifetime == Lifetime::Kept);
+        kept.for_each(|resource| resource.lifetime = Lifetime::Scene);
         result
     }
 
@@ -102,10 +112,15 @@ impl Graph {
         self.array_of(name, items.len() as u32, items)
     }
 
-    /// The same without a copy, for a long list.
-    pub fn buffer_from<T: Pod>(&mut self, name: &'static str, items: Vec<T>) -> Buffer {
-        let buffer = self.buffer::<T>(name, items.len() as u64);
-        self.upload_owned(buffer, 0, items);
+    /// The same without a copy, for a long list that was made in parts.
+    pub fn buffer_from<T: Pod>(
+        &mut self,
+        name: &'static str,
+        parts: impl Into<Vec<Vec<T>>>,
+    ) -> Buffer {
+        let parts = parts.into();
+        let buffer = self.buffer::<T>(name, parts.iter().map(|part| part.len() as u64).sum());
+        self.upload_owned(buffer, 0, parts);
         buffer
     }
 
@@ -159,19 +174,26 @@ impl Graph {
 
     /// Writes `items` from the index `first` on.
     pub fn upload<T: Pod>(&mut self, buffer: Buffer, first: u32, items: &[T]) {
-        self.upload_owned(buffer, first, items.to_vec());
+        self.upload_owned(buffer, first, [items.to_vec()]);
     }
 
-    fn upload_owned<T: Pod>(&mut self, buffer: Buffer, first: u32, items: Vec<T>) {
+    fn upload_owned<T: Pod>(
+        &mut self,
+        buffer: Buffer,
+        first: u32,
+        parts: impl IntoIterator<Item = Vec<T>>,
+    ) {
         struct Items<T>(Vec<T>);
         impl<T: Pod> AsRef<[u8]> for Items<T> {
             fn as_ref(&self) -> &[u8] {
                 bytemuck::cast_slice(&self.0)
             }
         }
-        if !items.is_empty() {
+        let parts = parts.into_iter().filter(|items| !items.is_empty());
+        let parts: SmallVec<_> = parts.map(|items| Box::new(Items(items)) as Box<_>).collect();
+        if !parts.is_empty() {
             let offset = u64::from(first) * size_of::<T>() as u64;
-            self.uploads.push(Upload::Buffer { buffer, offset, bytes: Box::new(Items(items)) });
+            self.uploads.push(Upload::Buffer { buffer, offset, parts });
         }
     }
 
@@ -212,9 +234,8 @@ impl Graph {
 
     pub fn uploaded_bytes(&self) -> u64 {
         let size = |upload: &Upload| match upload {
-            Upload::Buffer { bytes, .. } | Upload::Texture { bytes, .. } => {
-                (**bytes).as_ref().len()
-            }
+            Upload::Buffer { parts, .. } => parts.iter().map(|part| (**part).as_ref().len()).sum(),
+            Upload::Texture { bytes, .. } => (**bytes).as_ref().len(),
         };
         (self.params.len() + self.uploads.iter().map(size).sum::<usize>()) as u64
     }

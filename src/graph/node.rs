@@ -55,6 +55,8 @@ pub(crate) enum Work {
     Dispatch(UVec3),
     DispatchIndirect(Buffer, u64),
     Draw(Draw),
+    /// One layer of a texture to one of another. It has no shader.
+    Copy(Texture, Texture),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -83,7 +85,7 @@ impl Node {
     /// The id of each resource that it touches, and whether it writes it.
     pub fn accesses(&self) -> impl Iterator<Item = (usize, bool)> {
         let (arguments, target) = match self.work {
-            Work::Dispatch(_) => Default::default(),
+            Work::Dispatch(_) | Work::Copy(..) => Default::default(),
             Work::DispatchIndirect(buffer, _) => (Some(buffer), DrawTarget::default()),
             Work::Draw(draw) => (draw.arguments.map(|(buffer, _)| buffer), draw.target),
         };
@@ -115,6 +117,10 @@ impl Graph {
             graph: self,
             node: Node { pass, shader, bindings, params_offset: 0, work, custom: None },
         }
+    }
+
+    pub fn copy(&mut self, pass: PassId, from: Texture, to: Texture) {
+        self.node(pass, "").read("from", from).write("to", to).finish(Work::Copy(from, to));
     }
 }
 

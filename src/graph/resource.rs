@@ -16,6 +16,8 @@ pub(crate) enum Lifetime {
     /// Starts as zeros, and lasts for as long as every frame asks for it. Growing a buffer or
     /// adding layers to a texture keeps what it holds.
     Kept,
+    /// The same, but part of the scene's copy, which all its views share.
+    Scene,
     /// One of the caller's textures. The number in its key is a `TargetSlot`.
     Target,
 }
@@ -77,6 +79,11 @@ impl TextureDesc {
     /// Written from the CPU instead.
     pub fn uploaded(self) -> Self {
         self.written_by(TextureUsages::COPY_DST | TextureUsages::COPY_SRC)
+    }
+
+    /// Copied from and to as well.
+    pub fn copied(self) -> Self {
+        self.written_by(self.usage | TextureUsages::COPY_SRC | TextureUsages::COPY_DST)
     }
 
     /// Written with atomic operations too.

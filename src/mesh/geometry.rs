@@ -56,6 +56,8 @@ shader_struct! {
         end_cluster: u32,
         least_error: f32,
         most_parent_error: f32,
+        /// It and the coarser levels use no vertex past this many.
+        vertex_count: u32,
     }
 }
 

@@ -17,12 +17,17 @@ use super::{
 const NO_CONE: u32 = 127 << 24;
 
 pub(super) fn geometry(mesh: &MeshData, levels: &[Vec<Node>]) -> Geometry {
-    // Storing vertices in the order in which clusters use them keeps each cluster's together.
-    let mut indices = Vec::with_capacity(mesh.indices.len());
-    levels[0].iter().for_each(|node| indices.extend(node.patch.indices()));
-    let order = renumber(&mut indices, mesh.positions.len());
+    // Storing vertices in the order in which clusters use them keeps each cluster's together. With
+    // the coarsest first, posing can stop at the level that is drawn.
+    let is_rigid = mesh.influences.is_empty() && mesh.morph_targets.is_empty();
+    let ordered_by = if is_rigid { &levels[..1] } else { levels };
+    let uses = ordered_by.iter().rev().flatten().flat_map(|node| &node.patch.vertices);
+    let order = renumber(&mut uses.copied().collect::<Vec<_>>(), mesh.positions.len());
     let mut numbers = vec![0; order.len()];
     order.iter().zip(0..).for_each(|(&vertex, number)| numbers[vertex as usize] = number);
+    let mut indices = Vec::with_capacity(mesh.indices.len());
+    let corners = levels[0].iter().flat_map(|node| node.patch.indices());
+    indices.extend(corners.map(|vertex| numbers[vertex as usize]));
 
     let mut geometry = Geometry {
         indices,
@@ -35,6 +40,11 @@ pub(super) fn geometry(mesh: &MeshData, levels: &[Vec<Node>]) -> Geometry {
     };
     add_vertices(&mut geometry, mesh, &order);
     levels.iter().for_each(|nodes| add_level(&mut geometry, nodes, &mesh.positions, &numbers));
+    let mut vertex_count = 0;
+    for level in geometry.levels.iter_mut().rev() {
+        vertex_count = level.vertex_count.max(vertex_count);
+        level.vertex_count = vertex_count;
+    }
     geometry.topology.shrink_to_fit();
     // Every other sphere is inside that of a root.
     let roots = levels.iter().flatten().filter(|node| node.parent.is_none());
@@ -73,7 +83,9 @@ fn add_level(geometry: &mut Geometry, nodes: &[Node], positions: &[Vec3], number
         words.push((patch.triangles.len() + patch.vertices.len() * 256) as u32);
         words.extend(patch.triangles.iter().map(|&[a, b, c]| u32::from_le_bytes([a, b, c, 0])));
     }
+    let used = nodes.iter().flat_map(|node| &node.patch.vertices);
     geometry.levels.push(Level {
+        vertex_count: used.map(|&vertex| numbers[vertex as usize] + 1).max().unwrap_or(0),
         first_cluster: first as u32,
         end_cluster: (first + nodes.len()) as u32,
         least_error: clusters.iter().map(|cluster| cluster.error).fold(f32::MAX, f32::min),

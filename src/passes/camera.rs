@@ -42,8 +42,10 @@ shader_struct! {
         still_frames: u32,
         /// 0 in the first frame after a cut.
         has_history: u32,
+        /// An instance has moved since the last frame if it changed in one of these syncs.
+        first_new_sync: u32,
+        new_syncs: u32,
         pad: u32,
-        pad2: Vec2,
     }
 }
 
@@ -75,6 +77,7 @@ impl CameraTracker {
         request: &Request,
         surroundings: Surroundings,
         age: Age,
+        new_syncs: &Range<u64>,
     ) -> FrameCamera {
         let &Request { settings, capabilities, .. } = request;
         let sampling = Sampling::new(settings, request.output.desc.size, age);
@@ -107,6 +110,8 @@ impl CameraTracker {
             texture_sharpness: footprint,
             frame: age.frames,
             still_frames: age.still_frames,
+            first_new_sync: new_syncs.start as u32,
+            new_syncs: (new_syncs.end - new_syncs.start) as u32,
             has_history: (age.frames > 0).into(),
             ..Default::default()
         };

@@ -2,11 +2,14 @@
 
 use glam::UVec4;
 
-use super::{Context, raster::Rasterizer, transparent::Fragments, view::RasterView};
+use super::{
+    Context, posing::PoseQueue, raster::Rasterizer, transparent::Fragments, view::RasterView,
+};
 use crate::{
     PassId,
     gpu_scene::{
-        BINS, CLUSTERS_PER_JOB, INSTANCE_CASTS_SHADOWS, INSTANCE_SEE_THROUGH, INSTANCE_SHOWN,
+        BINS, CLUSTERS_PER_JOB, INSTANCE_CASTS_SHADOWS, INSTANCE_MOBILE, INSTANCE_SEE_THROUGH,
+        INSTANCE_SHOWN,
     },
     graph::{Bindings, Buffer, Graph, NodeBuilder},
     mesh::geometry::MAX_CLUSTER_TRIANGLES,
@@ -19,6 +22,8 @@ shader_constants! { CULL_CONSTANTS;
     INSTANCE_MASK = (1 << VIEW_SHIFT) - 1;
     MAX_VIEWS = 1 << (32 - VIEW_SHIFT);
     JOBS_PER_GROUP = 64 / CLUSTERS_PER_JOB;
+    /// Beside the tally of jobs are those of the vertices that each phase asks to have posed.
+    POSE_TALLY = 1;
     /// A triangle's id is its cluster's index in `draws` times 128, plus its own in the cluster.
     NO_TRIANGLE = u32::MAX;
     /// The id of a pixel that shows a distance function.
@@ -57,14 +62,16 @@ shader_struct! {
         tile_capacity: u32,
         instance_count: u32,
         view_count: u32,
-        required_flag: u32,
+        /// An instance is drawn if, of the examined flags, it has just the required ones.
+        examined_flags: u32,
+        required_flags: u32,
         /// 1 when testing again what was put off as occluded.
         phase: u32,
         has_history: u32,
         /// For a fixed-function draw.
         view: u32,
         bin: u32,
-        pad: glam::UVec2,
+        pad: u32,
     }
 }
 
@@ -72,9 +79,23 @@ shader_struct! {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
     Camera,
-    Shadow,
+    Shadow(Casters),
     /// Listing the blended surfaces and the glass that the camera sees.
     SeeThrough(Fragments),
+}
+
+impl Purpose {
+    pub fn is_shadow(self) -> bool {
+        matches!(self, Self::Shadow(_))
+    }
+}
+
+/// Which shadow casters to draw.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Casters {
+    All,
+    Still,
+    Mobile,
 }
 
 /// The clusters to draw in some views. The lists have room for the worst case, all that the scene
@@ -89,6 +110,8 @@ pub(super) struct DrawLists {
     pub draws: Buffer,
     pub tallies: Buffer,
     pub views: Buffer,
+    /// For each shadow view, where its shadows matter.
+    pub receivers: Option<Buffer>,
     jobs: Buffer,
     job_tally: Buffer,
     /// The device has no room for the worst case, so the lists must be watched.
@@ -120,16 +143,19 @@ impl DrawLists {
     ) -> Self {
         let mut workload = context.scene.workload;
         // The camera's list is needed until its pixels are shaded; all others are drawn at once.
-        let (name, required_flag) = match purpose {
+        let (name, required_flags) = match purpose {
             Purpose::Camera => ("visible clusters", INSTANCE_SHOWN),
-            Purpose::Shadow => ("shadow casters", INSTANCE_CASTS_SHADOWS),
+            Purpose::Shadow(Casters::Mobile) => {
+                ("shadow casters", INSTANCE_CASTS_SHADOWS | INSTANCE_MOBILE)
+            }
+            Purpose::Shadow(_) => ("shadow casters", INSTANCE_CASTS_SHADOWS),
             Purpose::SeeThrough(_) => {
                 workload.clusters = [0, 0, workload.see_through_clusters];
                 ("see-through clusters", INSTANCE_SEE_THROUGH)
             }
         };
         // The camera's second view is that of the depth pyramid, and is not drawn.
-        let view_count = if purpose == Purpose::Shadow { views.len() as u64 } else { 1 };
+        let view_count = if purpose.is_shadow() { views.len() as u64 } else { 1 };
         let room = (context.capabilities.max_buffer_size / size_of::<DrawnCluster>() as u64)
             .min(MAX_DRAWS);
         let worst = workload.clusters.iter().sum::<u64>() * view_count * route.count();
@@ -145,7 +171,9 @@ impl DrawLists {
             job_capacity: job_capacity as u32,
             instance_count: workload.instance_slots,
             view_count: view_count as u32,
-            required_flag,
+            examined_flags: required_flags
+                | (INSTANCE_MOBILE * u32::from(purpose == Purpose::Shadow(Casters::Still))),
+            required_flags,
             ..Default::default()
         };
         let draw_count = u64::from(per_rasterizer) * route.count();
@@ -159,7 +187,8 @@ impl DrawLists {
                 .zeroed_buffer::<Tally>("draw tallies", 2 * (1 + view_count * u64::from(BINS))),
             views: graph.array_of("views", MAX_VIEWS, views),
             jobs: graph.shared_buffer::<Job>("cull jobs", job_capacity),
-            job_tally: graph.zeroed_buffer::<Tally>("job tally", 1),
+            job_tally: graph.zeroed_buffer::<Tally>("job tally", u64::from(POSE_TALLY) + 2),
+            receivers: None,
             cut_short: worst.max(workload.jobs * view_count) > room,
         }
     }
@@ -190,8 +219,11 @@ impl DrawLists {
         pass: PassId,
         occlusion: Option<Occlusion>,
     ) {
+        let poses = PoseQueue::new(graph, context);
         graph
             .node(pass, "cull/instances")
+            .with(&poses)
+            .read_if("RECEIVERS", "receivers", self.receivers)
             .params(self.params)
             .with(&context.scene)
             .with(&occlusion)
@@ -199,6 +231,9 @@ impl DrawLists {
             .write("jobs", self.jobs)
             .write("open_tallies", self.job_tally)
             .dispatch_list_layers(self.params.instance_count, self.params.view_count);
+        if let Some(poses) = poses {
+            poses.work_off(graph, context, pass, self.job_tally, self.params.phase);
+        }
         graph
             .node(pass, "cull/clusters")
             .params(self.params)
@@ -245,7 +280,7 @@ impl Bindings for DrawLists {
         let node = node.read("views", self.views).read("draws", self.draws);
         match &self.purpose {
             Purpose::Camera => node,
-            Purpose::Shadow => node.flag("SHADOW", true),
+            Purpose::Shadow(_) => node.flag("SHADOW", true),
             Purpose::SeeThrough(fragments) => fragments.for_writing(node.flag("SEE_THROUGH", true)),
         }
     }

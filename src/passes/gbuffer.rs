@@ -6,14 +6,7 @@ use super::{Context, raster::Visibility, shading::Illumination};
 use crate::{
     PassId,
     graph::{Bindings, Graph, History, NodeBuilder, Texture, TextureDesc},
-    shader_types::shader_struct,
 };
-
-shader_struct! {
-    struct PrepassParams {
-        sync: u32,
-    }
-}
 
 /// `wgsl/gbuffer/format.wgsl` describes the contents.
 #[derive(Clone, Copy)]
@@ -73,7 +66,6 @@ pub(crate) fn prepass(
             .node(pass, "gbuffer/prepass")
             .flag("ROUGHNESS", roughness)
             .flag("LAYERS", roughness && context.scene.layered)
-            .params(PrepassParams { sync: context.scene.instances.sync })
             .with(context)
             .with(visibility)
             .read("albedo_table", illumination.albedo_table)

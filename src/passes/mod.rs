@@ -17,6 +17,7 @@ pub(crate) mod lights;
 pub(crate) mod lines;
 pub(crate) mod outputs;
 pub(crate) mod particles;
+mod posing;
 pub(crate) mod raster;
 pub(crate) mod raymarch;
 pub(crate) mod reflections;
@@ -47,6 +48,7 @@ pub(crate) const STRUCTS: &[&StructLayout] = &[
     particles::ParticleRun::LAYOUT,
     particles::Sprite::LAYOUT,
     shadows::ShadowView::LAYOUT,
+    shadows::Receivers::LAYOUT,
     lights::Lighting::LAYOUT,
     fog::FogSlices::LAYOUT,
     fog::FogLayout::LAYOUT,

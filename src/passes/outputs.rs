@@ -90,7 +90,8 @@ impl Outputs {
         let settings = &Settings { taa: false, upscale: 1.0, ..context.settings.clone() };
         let (request, surroundings) =
             (&Request { settings, ..*request }, context.camera.surroundings);
-        let camera = CameraTracker::default().follow(graph, request, surroundings, Age::default());
+        let camera =
+            CameraTracker::default().follow(graph, request, surroundings, Age::default(), &(0..0));
         let context = &Context { settings, camera, ..*context };
         graph.within(PASS, |graph| {
             let visibility = view.draw(graph, context);

@@ -98,7 +98,7 @@ impl DrawLists {
         pass: PassId,
         target: Handle,
     ) {
-        let name = if self.purpose == Purpose::Shadow { "shadow_maps" } else { "visibility" };
+        let name = if self.purpose.is_shadow() { "shadow_maps" } else { "visibility" };
         let params = ListParams { tile_capacity: TILE_CAPACITY, ..self.params };
         let tiles = graph.shared_buffer::<Tile>("tiles", TILE_CAPACITY.into());
         let tally = graph.zeroed_buffer::<Tally>("tile tally", 1);
@@ -106,6 +106,7 @@ impl DrawLists {
         graph
             .node(pass, "raster/clusters")
             .flag("MASKS", masks)
+            .flag("SOFTWARE", context.capabilities.software)
             .params(params)
             .with(&context.scene)
             .with(self)
@@ -117,6 +118,7 @@ impl DrawLists {
         graph
             .node(pass, "raster/tiles")
             .flag("MASKS", masks)
+            .flag("SOFTWARE", context.capabilities.software)
             .params(params)
             .with(&context.scene)
             .with(self)

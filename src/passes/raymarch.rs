@@ -29,8 +29,7 @@ shader_struct! {
         end: UVec2,
         jitter: Vec2,
         volume_count: u32,
-        /// `gbuffer/motion.wgsl` needs it, for meshes only.
-        sync: u32,
+        pad: u32,
     }
 }
 

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::{
     DecalId, EmitterId, FogVolumeId, LightId, LinesId, NodeId, ObjectId, Scene, SdfId, SkinId,
-    Transform, WaterId,
+    Transform, WaterId, propagation::Heritage,
 };
 use crate::{Error, Result, error::require};
 
@@ -23,14 +23,25 @@ pub struct Node {
 }
 
 pub(crate) struct NodeEntry {
-    node: Node,
+    pub(super) node: Node,
     pub world: DAffine3,
     /// Visible, as are all its ancestors.
     pub shown: bool,
-    stale: bool,
+    /// Its world transform is behind. This holds only during an edit.
+    pub(super) stale: bool,
     /// Its index among its parent's attachments, so that leaving a large family is quick.
     rank: u32,
-    attachments: SmallVec<[Attachment; 2]>,
+    pub(super) attachments: SmallVec<[Attachment; 2]>,
+}
+
+impl NodeEntry {
+    pub(super) fn inherit(&mut self, heritage: Heritage) {
+        (self.world, self.shown) = (self.node.transform.to_affine(), self.node.visible);
+        if let Some((world, shown)) = heritage {
+            (self.world, self.shown) = (world * self.world, shown && self.shown);
+        }
+        self.stale = false;
+    }
 }
 
 /// Something that depends on a node's world transform.
@@ -62,7 +73,8 @@ impl Scene {
             attachments: SmallVec::new(),
         });
         self.link(id, parent);
-        self.inherit(id);
+        let heritage = self.heritage(id);
+        self.nodes.edit_quietly(id).inherit(heritage);
         Ok(id)
     }
 
@@ -96,31 +108,12 @@ impl Scene {
         self.move_nodes(moves, |&transform, _| transform)
     }
 
-    /// Gives each node a transform made from its entry in `moves` and its old transform. The new
-    /// one must be valid.
-    pub(crate) fn move_nodes<T>(
-        &mut self,
-        moves: &[(NodeId, T)],
-        transform: impl Fn(&T, &Transform) -> Transform,
-    ) -> Result {
-        let _span = tracing::trace_span!("move_nodes").entered();
-        moves.iter().try_for_each(|&(id, _)| self.nodes.get(id).map(drop))?;
-        for (id, change) in moves {
-            let entry = self.nodes.edit_quietly(*id);
-            let transform = transform(change, &entry.node.transform);
-            entry.stale |= entry.node.transform != transform;
-            entry.node.transform = transform;
-        }
-        self.propagate(moves.iter().map(|&(id, _)| id));
-        Ok(())
-    }
-
     /// Shows or hides a node and all that is under it, lights included.
     pub fn set_visible(&mut self, id: NodeId, visible: bool) -> Result {
         let changed = self.nodes.get(id)?.node.visible != visible;
         let entry = self.nodes.edit_quietly(id);
         (entry.node.visible, entry.stale) = (visible, changed);
-        self.propagate([id]);
+        self.propagate(&[(id, ())]);
         Ok(())
     }
 
@@ -132,7 +125,7 @@ impl Scene {
         require(!cycle, "parent", "a node cannot be its own ancestor")?;
         self.link(id, parent);
         self.nodes.edit_quietly(id).stale = true;
-        self.propagate([id]);
+        self.propagate(&[(id, ())]);
         Ok(())
     }
 
@@ -215,50 +208,7 @@ impl Scene {
     }
 
     /// A node, its parent, and so on.
-    fn lineage(&self, node: Option<NodeId>) -> impl Iterator<Item = NodeId> {
+    pub(super) fn lineage(&self, node: Option<NodeId>) -> impl Iterator<Item = NodeId> {
         std::iter::successors(node, |&node| self.nodes[node].node.parent)
-    }
-
-    fn inherit(&mut self, id: NodeId) {
-        let node = &self.nodes[id].node;
-        let (mut world, mut shown) = (node.transform.to_affine(), node.visible);
-        if let Some(parent) = node.parent.map(|parent| &self.nodes[parent]) {
-            (world, shown) = (parent.world * world, parent.shown && shown);
-        }
-        let entry = self.nodes.edit_quietly(id);
-        (entry.world, entry.shown, entry.stale) = (world, shown, false);
-    }
-
-    /// Updates all that depends on the stale ones among `nodes`, each thing once.
-    fn propagate(&mut self, nodes: impl IntoIterator<Item = NodeId>) {
-        let (mut pending, mut skins) = (Vec::new(), Vec::new());
-        for start in nodes {
-            if !self.nodes[start].stale {
-                continue;
-            }
-            pending.extend(self.lineage(Some(start)).filter(|&node| self.nodes[node].stale).last());
-            while let Some(id) = pending.pop() {
-                self.inherit(id);
-                for index in 0..self.nodes[id].attachments.len() {
-                    match self.nodes[id].attachments[index] {
-                        Attachment::Child(child) => pending.push(child),
-                        Attachment::Object(object) => self.place(object),
-                        Attachment::Emitter(emitter) => _ = self.emitters.edit(emitter),
-                        Attachment::Sdf(sdf) => _ = self.sdfs.edit(sdf),
-                        Attachment::Light(light) => _ = self.lights.edit(light),
-                        Attachment::FogVolume(volume) => _ = self.fog_volumes.edit(volume),
-                        Attachment::Decal(decal) => _ = self.decals.edit(decal),
-                        Attachment::Lines(lines) => _ = self.lines.edit(lines),
-                        Attachment::Water(water) => _ = self.waters.edit(water),
-                        Attachment::Joint(skin) => {
-                            if !std::mem::replace(&mut self.skins.edit_quietly(skin).stale, true) {
-                                skins.push(skin);
-                            }
-                        }
-                    }
-                }
-            }
-        }
-        skins.into_iter().for_each(|skin| self.pose_skin(skin));
     }
 }

@@ -1,12 +1,13 @@
 //! Objects: a mesh and a material on a node, drawn once or as a batch of copies.
 
-use glam::DAffine3;
+use glam::{Affine3A, DAffine3, DVec3};
 use smallvec::SmallVec;
 
 use super::{
-    Attachment, Bounds, Handle, MaterialId, MeshId, NodeId, ObjectId, Scene, SkinId, Transform,
+    Attachment, Bounds, Handle, MaterialId, MeshId, NodeEntry, NodeId, ObjectId, Scene, SkinId,
+    Table, Transform,
 };
-use crate::{Error, Result, error::require};
+use crate::{Error, Mesh, Result, error::require};
 
 /// A mesh with a material, carried by a node.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -46,6 +47,40 @@ impl ObjectEntry {
     pub fn is_posed(&self) -> bool {
         self.object.skin.is_some() || !self.weights.is_empty()
     }
+
+    pub(super) fn fit_bounds(&mut self, meshes: &Table<Mesh>, joints: Option<&[Affine3A]>) {
+        let mesh = &meshes[self.object.mesh];
+        self.weights.resize(mesh.morph_target_count(), 0.0);
+        self.bounds = mesh.posed_bounds(&self.weights, joints);
+    }
+
+    /// Where each copy is, given the object's node and the anchor of its skin.
+    pub(super) fn copies(
+        &self,
+        id: ObjectId,
+        node: &NodeEntry,
+        anchor: Option<DVec3>,
+    ) -> impl Iterator<Item = (Handle<Placement>, Placement)> {
+        self.some_copies(self.placement(id, node, anchor), 0..self.placements.len())
+    }
+
+    fn some_copies(
+        &self,
+        shared: Placement,
+        copies: impl IntoIterator<Item = usize>,
+    ) -> impl Iterator<Item = (Handle<Placement>, Placement)> {
+        copies.into_iter().map(move |copy| {
+            let own = self.batch.get(copy).map(Transform::to_affine);
+            let world = own.map_or(shared.world, |own| shared.world * own);
+            (self.placements[copy], Placement { world, ..shared })
+        })
+    }
+
+    fn placement(&self, id: ObjectId, node: &NodeEntry, anchor: Option<DVec3>) -> Placement {
+        let Object { mesh, material, casts_shadows, .. } = self.object;
+        let (world, bounds) = (anchor.map_or(node.world, DAffine3::from_translation), self.bounds);
+        Placement { object: id, mesh, material, world, bounds, shown: node.shown, casts_shadows }
+    }
 }
 
 /// One drawn copy of an object. Its index is its instance slot on the GPU.
@@ -65,12 +100,8 @@ impl Placement {
     /// `None` if there is nothing to draw: it is hidden, has no size, or lies beyond any number.
     pub fn world_bounds(&self) -> Option<Bounds> {
         let bounds = self.bounds.transformed(&self.world);
-        let sane = bounds
-            .min
-            .abs()
-            .max(bounds.max.abs())
-            .cmplt(glam::DVec3::splat(super::MAX_COORDINATE))
-            .all();
+        let sane =
+            bounds.min.abs().max(bounds.max.abs()).cmplt(DVec3::splat(super::MAX_COORDINATE)).all();
         (self.shown && sane && bounds.min != bounds.max).then_some(bounds)
     }
 }
@@ -178,10 +209,8 @@ impl Scene {
     /// Brings an object up to date after its vertices have changed.
     pub(super) fn reshape(&mut self, id: ObjectId) {
         let entry = self.objects.edit(id);
-        let mesh = &self.meshes[entry.object.mesh];
-        entry.weights.resize(mesh.morph_target_count(), 0.0);
         let joints = entry.object.skin.map(|skin| self.skins[skin].matrices.as_slice());
-        entry.bounds = mesh.posed_bounds(&entry.weights, joints);
+        entry.fit_bounds(&self.meshes, joints);
         self.place(id);
     }
 
@@ -191,21 +220,16 @@ impl Scene {
     }
 
     fn place_copies(&mut self, id: ObjectId, copies: impl IntoIterator<Item = usize>) {
-        let (entry, shared) = (&self.objects[id], self.placement(id));
-        for copy in copies {
-            let own = entry.batch.get(copy).map(Transform::to_affine);
-            let world = own.map_or(shared.world, |own| shared.world * own);
-            *self.placements.edit(entry.placements[copy]) = Placement { world, ..shared };
+        let shared = self.placement(id);
+        for (copy, placement) in self.objects[id].some_copies(shared, copies) {
+            *self.placements.edit(copy) = placement;
         }
     }
 
     fn placement(&self, id: ObjectId) -> Placement {
-        let ObjectEntry { object, bounds, .. } = self.objects[id];
-        let Object { node, mesh, material, skin, casts_shadows } = object;
-        let node = &self.nodes[node];
-        let world =
-            skin.map_or(node.world, |skin| DAffine3::from_translation(self.skins[skin].anchor));
-        Placement { object: id, mesh, material, world, bounds, shown: node.shown, casts_shadows }
+        let entry = &self.objects[id];
+        let anchor = entry.object.skin.map(|skin| self.skins[skin].anchor);
+        entry.placement(id, &self.nodes[entry.object.node], anchor)
     }
 
     fn resize_batch(&mut self, id: ObjectId, count: usize) {

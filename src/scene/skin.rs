@@ -2,7 +2,7 @@
 
 use glam::{Affine3A, DAffine3, DVec3};
 
-use super::{Attachment, NodeId, ObjectId, Scene, SkinId};
+use super::{Attachment, Node, NodeEntry, NodeId, ObjectId, Scene, SkinId, Table};
 use crate::{Mesh, Result, error::require};
 
 /// The joints that bend a mesh.
@@ -19,7 +19,18 @@ pub(crate) struct SkinEntry {
     /// For each joint, from the bind pose to the current one, less the anchor.
     pub matrices: Vec<Affine3A>,
     pub(super) objects: Vec<ObjectId>,
-    pub(super) stale: bool,
+}
+
+impl SkinEntry {
+    pub(super) fn follow_joints(&mut self, nodes: &Table<Node, NodeEntry>) {
+        self.anchor = nodes[self.skin.joints[0].0].world.translation;
+        self.matrices.clear();
+        self.matrices.extend(self.skin.joints.iter().map(|&(node, inverse_bind)| {
+            let world = nodes[node].world;
+            let relative = DAffine3 { translation: world.translation - self.anchor, ..world };
+            relative.as_affine3a() * inverse_bind
+        }));
+    }
 }
 
 impl Scene {
@@ -31,10 +42,10 @@ impl Scene {
             require(inverse_bind.is_finite(), "skin", "an inverse bind matrix is not finite")?;
         }
         let nodes: Vec<_> = skin.joints.iter().map(|&(node, _)| node).collect();
-        let (anchor, matrices, objects, stale) = Default::default();
-        let id = self.skins.insert(SkinEntry { skin, anchor, matrices, objects, stale });
+        let (anchor, matrices, objects) = Default::default();
+        let id = self.skins.insert(SkinEntry { skin, anchor, matrices, objects });
         nodes.into_iter().for_each(|node| self.attach(node, Attachment::Joint(id)));
-        self.pose_skin(id);
+        self.skins.edit_quietly(id).follow_joints(&self.nodes);
         Ok(id)
     }
 
@@ -51,20 +62,5 @@ impl Scene {
         let joints = self.skins.get(skin)?.skin.joints.len();
         require(mesh.joint_count() > 0, "skin", "the mesh has no joint weights")?;
         require(mesh.joint_count() <= joints, "skin", "the mesh uses a joint that the skin lacks")
-    }
-
-    pub(super) fn pose_skin(&mut self, id: SkinId) {
-        let entry = self.skins.edit_quietly(id);
-        entry.stale = false;
-        entry.anchor = self.nodes[entry.skin.joints[0].0].world.translation;
-        entry.matrices.clear();
-        entry.matrices.extend(entry.skin.joints.iter().map(|&(node, inverse_bind)| {
-            let world = self.nodes[node].world;
-            let relative = DAffine3 { translation: world.translation - entry.anchor, ..world };
-            relative.as_affine3a() * inverse_bind
-        }));
-        for index in 0..entry.objects.len() {
-            self.reshape(self.skins[id].objects[index]);
-        }
     }
 }

@@ -1,7 +1,11 @@
 //! Generational storage that remembers what changed, for any number of readers.
 
-use std::{collections::VecDeque, fmt, hash::Hash, marker::PhantomData, ops::Index};
+use std::{
+    collections::VecDeque, fmt, hash::Hash, marker::PhantomData, ops::Index,
+    sync::atomic::AtomicU64,
+};
 
+use super::loan::Loan;
 use crate::{Error, Result};
 
 /// Refers to an item of one [`Scene`](super::Scene). It goes stale when the item is removed.
@@ -47,7 +51,7 @@ impl<T> Hash for Handle<T> {
 
 impl<T> fmt::Debug for Handle<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "#{}v{}", self.index, self.generation)
+        write!(f, "#{}v{}", self.index, self.generation / 2)
     }
 }
 
@@ -55,8 +59,10 @@ impl<T> fmt::Debug for Handle<T> {
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub(crate) struct Cursor(u64);
 
-struct Slot<V> {
-    value: Option<V>,
+/// Apart from its value, so that checking handles and following changes read little memory.
+#[derive(Default)]
+struct Slot {
+    /// Odd while it holds a value.
     generation: u32,
     users: u32,
     added_at: u64,
@@ -67,7 +73,10 @@ struct Slot<V> {
 pub(crate) struct Table<K, V = K> {
     noun: &'static str,
     scene: u32,
-    slots: Vec<Slot<V>>,
+    slots: Vec<Slot>,
+    values: Vec<Option<V>>,
+    lent_in: Vec<AtomicU64>,
+    loans: u64,
     free: Vec<u32>,
     /// The slots of the most recent changes; the last is change number `changes - 1`.
     journal: VecDeque<u32>,
@@ -77,8 +86,8 @@ pub(crate) struct Table<K, V = K> {
 
 impl<K, V> Table<K, V> {
     pub fn new(noun: &'static str, scene: u32) -> Self {
-        let (slots, free, journal) = Default::default();
-        Self { noun, scene, slots, free, journal, changes: 0, kind: PhantomData }
+        let (slots, values, lent_in, loans, free, journal, changes, kind) = Default::default();
+        Self { noun, scene, slots, values, lent_in, loans, free, journal, changes, kind }
     }
 
     pub fn len(&self) -> usize {
@@ -92,53 +101,65 @@ impl<K, V> Table<K, V> {
 
     pub fn insert(&mut self, value: V) -> Handle<K> {
         let index = self.free.pop().unwrap_or_else(|| {
-            self.slots.push(Slot {
-                value: None,
-                generation: 0,
-                users: 0,
-                added_at: 0,
-                changed_at: 0,
-            });
+            self.slots.push(Slot::default());
+            self.values.push(None);
+            self.lent_in.push(AtomicU64::new(0));
             self.slot_count() - 1
         });
-        self.slots[index as usize].value = Some(value);
+        self.slots[index as usize].generation += 1;
+        self.values[index as usize] = Some(value);
         self.slots[index as usize].added_at = self.changes;
         self.record(index);
         self.handle(index)
     }
 
     pub fn remove(&mut self, handle: Handle<K>) -> Result<V> {
-        self.get(handle)?;
+        self.check(handle)?;
         let slot = &mut self.slots[handle.index as usize];
         if slot.users > 0 {
             return Err(Error::InUse(self.noun));
         }
         slot.generation = slot.generation.wrapping_add(1);
-        let value = slot.value.take().ok_or(Error::StaleHandle(self.noun));
+        let value = self.values[handle.index as usize].take().ok_or(Error::StaleHandle(self.noun));
         self.free.push(handle.index);
         self.record(handle.index);
         value
     }
 
     pub fn get(&self, handle: Handle<K>) -> Result<&V> {
+        self.check(handle).map(|()| &self[handle])
+    }
+
+    pub fn check(&self, handle: Handle<K>) -> Result {
         if handle.scene != self.scene {
             return Err(Error::ForeignHandle(self.noun));
         }
-        let slot = &self.slots[handle.index as usize];
-        let value = slot.value.as_ref().filter(|_| slot.generation == handle.generation);
-        let Some(value) = value else { return Err(Error::StaleHandle(self.noun)) };
-        Ok(value)
+        if self.slots[handle.index as usize].generation != handle.generation {
+            return Err(Error::StaleHandle(self.noun));
+        }
+        Ok(())
     }
 
     /// For a change that readers must see. The handle must be valid.
     pub fn edit(&mut self, handle: Handle<K>) -> &mut V {
-        self.record(handle.index);
+        self.touch(handle);
         self.edit_quietly(handle)
+    }
+
+    /// Tells readers that the item has changed.
+    pub fn touch(&mut self, handle: Handle<K>) {
+        self.record(handle.index);
+    }
+
+    /// For editing from several threads.
+    pub fn lend(&mut self) -> Loan<'_, K, V> {
+        self.loans += 1;
+        Loan::new(&mut self.values, &mut self.lent_in, self.loans)
     }
 
     /// For bookkeeping that no reader mirrors. The handle must be valid.
     pub fn edit_quietly(&mut self, handle: Handle<K>) -> &mut V {
-        self.slots[handle.index as usize].value.as_mut().expect("the handle was checked")
+        self.values[handle.index as usize].as_mut().expect("the handle was checked")
     }
 
     /// Keeps the item from being removed until a matching [`Self::release`].
@@ -151,13 +172,13 @@ impl<K, V> Table<K, V> {
     }
 
     pub fn at(&self, index: u32) -> Option<&V> {
-        self.slots.get(index as usize)?.value.as_ref()
+        self.values.get(index as usize)?.as_ref()
     }
 
     /// The item in a slot, if it was already there at `cursor`.
     pub fn held_since(&self, cursor: Cursor, index: u32) -> Option<Handle<K>> {
         let slot = self.slots.get(index as usize)?;
-        (slot.value.is_some() && slot.added_at < cursor.0).then(|| self.handle(index))
+        (self.at(index).is_some() && slot.added_at < cursor.0).then(|| self.handle(index))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Handle<K>, &V)> {
@@ -178,6 +199,11 @@ impl<K, V> Table<K, V> {
         &self,
         cursor: &mut Cursor,
     ) -> impl Iterator<Item = (u32, Option<&V>)> + use<'_, K, V> {
+        self.changed_slots(cursor).map(|index| (index, self.at(index)))
+    }
+
+    /// The same without reading the values.
+    pub fn changed_slots(&self, cursor: &mut Cursor) -> impl Iterator<Item = u32> + use<'_, K, V> {
         let since = std::mem::replace(cursor, self.cursor()).0;
         let oldest = self.changes - self.journal.len() as u64;
         let changed_at = |index: u32| self.slots[index as usize].changed_at;
@@ -191,7 +217,6 @@ impl<K, V> Table<K, V> {
         (0..scanned)
             .filter(move |&index| changed_at(index) >= since)
             .chain(recent.map(|(&index, _)| index))
-            .map(|index| (index, self.at(index)))
     }
 
     fn handle(&self, index: u32) -> Handle<K> {
@@ -247,6 +272,16 @@ mod tests {
                 assert_eq!(table.changes(cursor).count(), 0);
             }
         }
+    }
+
+    #[test]
+    fn a_loan_hands_out_each_item_once() {
+        let mut table = Table::<u8>::new("byte", 0);
+        let [first, second] = [1, 2].map(|value| table.insert(value));
+        let loan = table.lend();
+        std::mem::swap(loan.take(first).unwrap(), loan.take(second).unwrap());
+        assert_eq!(loan.take(first), None);
+        assert_eq!(table.lend().take(first), Some(&mut 2));
     }
 
     #[test]

@@ -14,9 +14,9 @@ use super::{
     link::{FILES, shared_structs},
 };
 use crate::{
-    frame::{Planner, Request},
+    frame::{Planner, Request, SceneCopy},
     gpu::Capabilities,
-    graph::Node,
+    graph::{Node, Work},
     passes::composite::Output,
     settings::{Raster, Reflections, Tracer},
     shader_types::StructLayout,
@@ -61,6 +61,7 @@ fn scenes() -> [Scene; 3] {
     let glass = wet.add_material(Material::glass([1.0; 3], 0.0)).unwrap();
     let node = wet.spawn(pane, glass, Transform::IDENTITY).unwrap();
     wet.add_water(node, Water::new([1.0; 2])).unwrap();
+    wet.spawn_light(Light::directional(1.0), Transform::IDENTITY).unwrap();
     wet.set_fog(Fog::uniform(0.01)).unwrap();
     let ball = "fn sdf(point: vec3f, parameters: vec4f) -> f32 { return length(point) - 1.0; }";
     let node = rich.add_node(None, Transform::IDENTITY).unwrap();
@@ -98,6 +99,13 @@ fn settings() -> Vec<Settings> {
     vec![plain, Settings::default(), graded, upscaled, occluded, inspected]
 }
 
+/// Moves one object of several, so that shadow maps are drawn in parts.
+fn stir(scene: &mut Scene) {
+    let node = scene.objects.at(0).unwrap().object.node;
+    let height = scene.node(node).unwrap().transform.translation.y;
+    scene.set_transform(node, Transform::at([0.0, 0.1 - height, 0.0])).unwrap();
+}
+
 /// The nodes of many frames on this device.
 fn nodes(capabilities: &Capabilities) -> Vec<Node> {
     use TextureFormat::*;
@@ -106,15 +114,16 @@ fn nodes(capabilities: &Capabilities) -> Vec<Node> {
     let custom_passes = [false, true].map(|needs_normals| {
         (CustomPassId(needs_normals.into()), CustomPass { needs_normals, ..pass })
     });
-    for scene in &scenes() {
+    for scene in &mut scenes() {
         for settings in &settings() {
-            let mut planner = Planner::default();
+            let (mut planner, mut copy) = (Planner::default(), SceneCopy::default());
             for format in [Rgba8Unorm, Bgra8UnormSrgb, Rgba16Float, Rgba32Float] {
                 let output = Output::new(UVec2::splat(64), format, TextureUsages::all()).unwrap();
                 // The last frame moves.
                 let camera =
                     &Camera::looking_at([f64::from(format == Rgba32Float), 2.0, 8.0], [0.0; 3]);
                 let asks = format == Rgba16Float;
+                stir(scene);
                 let request = Request {
                     scene,
                     camera,
@@ -127,10 +136,11 @@ fn nodes(capabilities: &Capabilities) -> Vec<Node> {
                     seconds: 0.1,
                     cut: false,
                 };
-                nodes.extend(planner.plan(&request).unwrap().graph.nodes);
+                nodes.extend(planner.plan(&request, &mut copy).unwrap().graph.nodes);
             }
         }
     }
+    nodes.retain(|node| !matches!(node.work, Work::Copy(..)));
     nodes
 }
 
@@ -145,7 +155,7 @@ fn all_nodes() -> Vec<Node> {
         ..Limits::defaults()
     };
     let limits = limits.using_minimum_supported_acceleration_structure_values();
-    let cramped = Capabilities { max_buffer_size: 1024, ..web() };
+    let cramped = Capabilities { max_buffer_size: 1024, software: true, ..web() };
     [web(), cramped, Capabilities::new(Features::all(), &limits)].iter().flat_map(nodes).collect()
 }
 
@@ -286,8 +296,12 @@ fn web_shaders_need_no_optional_feature_and_keep_to_default_limits() {
 fn write_the_shaders_that_a_browser_can_meet() {
     let limits = Limits { max_storage_buffers_per_shader_stage: 31, ..Limits::defaults() };
     let generous = Capabilities::new(Features::all_webgpu_mask(), &limits);
-    let cramped = Capabilities { max_buffer_size: 1024, ..web() };
-    let nodes: Vec<_> = [web(), cramped, generous].iter().flat_map(nodes).collect();
+    let cramped = Capabilities { max_buffer_size: 1024, software: true, ..web() };
+    let nodes: Vec<_> = [web(), cramped, generous]
+        .iter()
+        .flat_map(nodes)
+        .filter(|node| !matches!(node.work, Work::Copy(..)))
+        .collect();
     let shaders = variants(&nodes).into_iter().map(|variant| {
         let name = format!("{} {:?}", variant.module, variant.flags);
         serde_json::json!({ "name": name, "code": link(variant).source })

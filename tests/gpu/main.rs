@@ -5,6 +5,7 @@
 mod ambient;
 mod bloom;
 mod coverage;
+mod crowd;
 mod custom;
 mod debug;
 mod decals;

@@ -18,7 +18,7 @@ fn has_right_detail(view: RasterView, instance: Instance, cluster: Cluster) -> b
 fn faces_away(view: RasterView, instance: Instance, cluster: Cluster) -> bool {
     let rigid = (instance.flags & (INSTANCE_CONFORMAL | INSTANCE_DOUBLE_SIDED | INSTANCE_POSED)) == INSTANCE_CONFORMAL;
     let cone = unpack4x8snorm(cluster.cone);
-    if params.required_flag == INSTANCE_CASTS_SHADOWS || !rigid || cone.w >= 1.0 {
+    if has(params.required_flags, INSTANCE_CASTS_SHADOWS) || !rigid || cone.w >= 1.0 {
         return false;
     }
     let local = relative_from_local(instance.pose, view);

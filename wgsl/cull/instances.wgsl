@@ -1,6 +1,12 @@
 // A thread for each instance in each view. Those that may be seen become jobs of a few clusters.
 #import cull/enqueue
 #import cull/tests
+#if POSES
+#import posing/request
+#endif
+#if RECEIVERS
+#import shadows/receivers
+#endif
 
 @bind var<storage> instances: array<Instance>;
 @bind var<storage> meshes: array<MeshRecord>;
@@ -25,10 +31,20 @@ fn candidates(view: RasterView, instance: Instance) -> vec2u {
     return vec2u(min(range.x, range.y), range.y);
 }
 
-fn survives(slot: u32, instance: Instance, view: RasterView) -> bool {
-    if !has(instance.flags, params.required_flag) {
-        return false;
+#if POSES
+// It looks a little ahead, so that a vertex has a last position by the time that it is drawn.
+fn vertices_needed(view: RasterView, instance: Instance) -> u32 {
+    let least = 0.85 * allowed_error(view, instance, lod_distances(view, instance, vec4f()).x);
+    var count = 0u;
+    for (var i = 0u; i < meshes[instance.mesh].level_count; i++) {
+        let level = meshes[instance.mesh].levels[i];
+        count = max(count, select(0u, level.vertex_count, level.most_parent_error >= least));
     }
+    return count;
+}
+#endif
+
+fn survives(slot: u32, instance: Instance, view: RasterView) -> bool {
     if !is_in_view(sight(view, instance.pose, instance.center, instance.half_size)) {
         return false;
     }
@@ -54,11 +70,24 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
         return;
     }
 #endif
+    if (instances[slot].flags & params.examined_flags) != params.required_flags {
+        return;
+    }
     let instance = instances[slot];
     let view = views[thread.z];
     if !survives(slot, instance, view) {
         return;
     }
+#if RECEIVERS
+    if !may_shade_receivers(thread.z, view, instance) {
+        return;
+    }
+#endif
+#if POSES
+    if has(instance.flags, INSTANCE_POSED) {
+        request_vertices(instance.flags >> INSTANCE_POSE_SHIFT, vertices_needed(view, instance));
+    }
+#endif
     let range = candidates(view, instance);
     let count = (range.y - range.x + CLUSTERS_PER_JOB - 1u) / CLUSTERS_PER_JOB;
     let first = enqueue(0u, count, JOBS_PER_GROUP);

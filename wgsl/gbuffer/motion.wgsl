@@ -8,7 +8,7 @@ fn last_position(slot: u32, triangle: Triangle, weights: vec3f) -> vec3f {
     let instance = triangle.instance;
     var corners = triangle.corners;
     var pose = instance.pose;
-    if pose.changed_in == params.sync {
+    if pose.changed_in - camera.first_new_sync < camera.new_syncs {
         pose = last_poses[slot];
         if has(instance.flags, INSTANCE_REPOSED) {
             let at = triangle.indices;

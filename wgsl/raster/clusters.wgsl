@@ -5,8 +5,6 @@
 
 @bind var<storage, read_write> tiles: array<Tile>;
 
-const THREADS = 64u;
-
 var<workgroup> projected: array<vec4f, MAX_CLUSTER_VERTICES>;
 
 fn queue_tiles(id: u32, pixels: vec4i) {
@@ -45,16 +43,16 @@ fn draw_triangle(source: Source, triangle: u32) {
     }
 }
 
-@compute @workgroup_size(THREADS)
+@compute @workgroup_size(TEAM)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     let count = min(tallies[tally_index(0u)].count, params.compute_capacity);
     for (var item = first_group(group); item < count; item += QUEUE_STRIDE) {
         let source = source_of(draw_index(0u, item));
-        for (var corner = thread; corner < cluster_vertex_count(source.header); corner += THREADS) {
+        for (var corner = thread; corner < cluster_vertex_count(source.header); corner += TEAM) {
             projected[corner] = corner_of(source, cluster_vertex(source.header, corner));
         }
         workgroupBarrier();
-        for (var triangle = thread; triangle < cluster_triangle_count(source.header); triangle += THREADS) {
+        for (var triangle = thread; triangle < cluster_triangle_count(source.header); triangle += TEAM) {
             draw_triangle(source, triangle);
         }
         workgroupBarrier();

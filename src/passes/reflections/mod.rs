@@ -5,7 +5,7 @@ mod samples;
 mod screen;
 mod traced;
 
-use std::fmt;
+use std::{fmt, sync::Arc};
 
 use samples::Samples;
 pub(crate) use traced::RAY_CONSTANTS;
@@ -54,7 +54,11 @@ impl fmt::Display for ReflectionMethod {
 }
 
 impl ReflectionMethod {
-    fn choose(context: &Context) -> Self {
+    pub(crate) fn traces_rays(self) -> bool {
+        matches!(self, Self::RayQueries | Self::RayPipeline)
+    }
+
+    pub(crate) fn choose(context: &Context) -> Self {
         let Context { settings, capabilities, scene, sdfs, .. } = context;
         let wanted = |tracer: &&Tracer| [Tracer::Auto, **tracer].contains(&settings.tracer);
         Self::ScreenSpace(match (settings.reflections, capabilities.tracers.iter().find(wanted)) {
@@ -77,9 +81,17 @@ impl ReflectionMethod {
     }
 }
 
+/// What planning remembers of a scene's acceleration structures, which all its views share.
+#[derive(Default)]
+pub(crate) struct SharedRays {
+    scene: Option<RayScene>,
+    /// Each view whose latest frame traced rays holds a clone.
+    users: Arc<()>,
+}
+
 #[derive(Default)]
 pub(crate) struct Reflector {
-    rays: Option<RayScene>,
+    claim: Option<Arc<()>>,
 }
 
 /// The reflections of one frame.
@@ -94,17 +106,22 @@ impl Reflector {
         &mut self,
         graph: &mut Graph,
         context: &Context,
-        scene: &Scene,
-        gpu: &GpuScene,
+        (scene, gpu): (&Scene, &GpuScene),
+        rays: &mut SharedRays,
     ) -> Result<FrameReflections> {
         let method = ReflectionMethod::choose(context);
-        let traceable = match method {
-            ReflectionMethod::RayQueries | ReflectionMethod::RayPipeline => {
-                Some(RayScene::update(&mut self.rays, graph, context, scene, gpu)?)
-            }
-            _ => None,
+        self.claim = None;
+        let others_trace = Arc::strong_count(&rays.users) > 1;
+        rays.scene.take_if(|it| {
+            if method.traces_rays() { !it.suits(context, others_trace) } else { !others_trace }
+        });
+        let traceable = if method.traces_rays() {
+            self.claim = Some(rays.users.clone());
+            Some(RayScene::update(&mut rays.scene, graph, context, scene, gpu)?)
+        } else {
+            rays.scene.iter_mut().for_each(|scene| scene.hold(graph));
+            None
         };
-        self.rays.take_if(|_| traceable.is_none());
         Ok(FrameReflections { method, traceable })
     }
 }

@@ -7,7 +7,7 @@ use crate::{
     PassId, Result, Scene,
     gpu_scene::{GpuScene, RayGeometries, split_position},
     graph::{Buffer, Graph, StructurePart, StructureUpdate, Texture},
-    passes::{Context, gbuffer::Surfaces, lights, raymarch::Batch, shading::Illumination},
+    passes::{Context, gbuffer::Surfaces, lights, posing, raymarch::Batch, shading::Illumination},
     settings::RtDynamicMode,
     shader_types::{shader_constants, shader_struct},
 };
@@ -48,7 +48,10 @@ shader_struct! {
 pub(super) struct RayScene {
     geometries: RayGeometries,
     origin: DVec3,
-    with_posed: bool,
+    /// Whether posed meshes have bottom-level structures.
+    follows_poses: bool,
+    /// Whether they are in the top-level one.
+    shows_poses: bool,
 }
 
 /// The structures in one frame.
@@ -59,6 +62,17 @@ pub(super) struct Traceable {
 }
 
 impl RayScene {
+    /// Structures with more than this view needs are kept if others use them.
+    pub fn suits(&self, context: &Context, shared: bool) -> bool {
+        self.follows_poses == context.settings.ray_tracing.posed_meshes
+            || self.follows_poses && shared
+    }
+
+    pub fn hold(&mut self, graph: &mut Graph) {
+        graph.keeps_structures = true;
+        graph.for_scene(|graph| self.geometries.hold(graph));
+    }
+
     pub fn update(
         state: &mut Option<Self>,
         graph: &mut Graph,
@@ -68,12 +82,12 @@ impl RayScene {
     ) -> Result<Traceable> {
         let (settings, eye) = (&context.settings.ray_tracing, context.camera.view.origin);
         let with_posed = settings.posed_meshes;
-        state.take_if(|state| state.with_posed != with_posed);
         let starts = state.is_none();
         let state = state.get_or_insert_with(|| Self {
             geometries: RayGeometries::default(),
             origin: eye,
-            with_posed,
+            follows_poses: with_posed,
+            shows_poses: with_posed,
         });
         let strayed =
             eye.distance(state.origin) > ROAMING * context.camera.surroundings.typical_size;
@@ -82,7 +96,10 @@ impl RayScene {
             state.origin = eye;
         }
 
-        let changes = state.geometries.sync(scene, gpu, with_posed, graph)?;
+        let switches = std::mem::replace(&mut state.shows_poses, with_posed) != with_posed;
+        let changes = graph
+            .for_scene(|graph| state.geometries.sync(scene, gpu, state.follows_poses, graph))?;
+        posing::complete(graph, context, PassId::RtReflections, changes.reposed);
         let count = context.scene.workload.instance_slots;
         graph.structures = Some(StructureUpdate {
             starts,
@@ -90,7 +107,7 @@ impl RayScene {
             vertices: context.scene.geometry.vertices,
             indices: changes.indices,
             instance_count: count,
-            instances_changed: changes.instances_changed || moves,
+            instances_changed: changes.instances_changed || moves || switches,
             mode: settings.update,
         });
         let (cell, offset) = split_position(state.origin);

@@ -5,7 +5,7 @@
 
 use glam::{DVec3, Vec2, Vec3};
 
-use super::Request;
+use super::{Request, receivers};
 use crate::{
     passes::{Context, camera::power_of_two, view::View},
     scene::upright_basis,
@@ -39,13 +39,17 @@ pub(super) fn fit(light: u32, to_sun: Vec3, context: &Context) -> Vec<Request> {
             (center, radius) = (bounds.center(), scene_radius);
         }
         let view = cascade_view(center, radius, to_sun, context);
+        let request = |ends_at, fade| {
+            let receivers = receivers::of_slice(&view, near..ends_at, context);
+            Request { light, view, ends_at, fade, receivers }
+        };
         if whole_scene || index + 1 == settings.cascades {
             // Shadows fade out only if they end before the scene does.
             let ends_at = if end < camera.distances.end { end } else { end + length };
-            requests.push(Request { light, view, ends_at, fade: BLEND * length });
+            requests.push(request(ends_at, BLEND * length));
             break;
         }
-        requests.push(Request { light, view, ends_at: start + reach, fade: BLEND * reach });
+        requests.push(request(start + reach, BLEND * reach));
         near = start + reach * (1.0 - BLEND);
     }
     requests

@@ -52,7 +52,13 @@ pub(super) fn choose(lights: &LightList, context: &Context) -> (Vec<Request>, u3
         let lead = losers.first().map_or(CLEAR_LEAD, |(best, _)| score / best);
         let fade = ((lead - 1.0) / (CLEAR_LEAD - 1.0)).min(1.0);
         let views = views(&lights.all[light as usize], context);
-        views.into_iter().map(move |view| Request { light, view, ends_at: 0.0, fade })
+        views.into_iter().map(move |view| Request {
+            light,
+            view,
+            ends_at: 0.0,
+            fade,
+            receivers: None,
+        })
     });
     (requests.collect(), demand.min(settings.local_budget))
 }

@@ -1,18 +1,23 @@
-//! An array of shadow maps, each drawn again only when it has to be.
+//! An array of shadow maps, each drawn again only when it has to be. While things move, a second
+//! array keeps what stands still, so that only they are drawn again.
 
 use glam::UVec2;
 use wgpu::TextureFormat;
 
-use super::Request;
+use super::{
+    Request,
+    layers::{Layers, Method, Policy, Redraw},
+};
 use crate::{
-    Bounds, PassId,
-    graph::{DrawTarget, Graph, Texture, TextureDesc},
+    PassId,
+    gpu_scene::Disturbances,
+    graph::{Draw, DrawTarget, Graph, Texture, TextureDesc},
     passes::{
         Context,
-        cull::{DrawLists, Purpose},
+        cull::{Casters, DrawLists, MAX_VIEWS, Purpose},
         raster::Rasterizer,
         raymarch,
-        view::{RasterView, View},
+        view::RasterView,
     },
     settings::ShadowUpdate,
 };
@@ -29,20 +34,9 @@ pub(super) struct Plan {
     pub update: ShadowUpdate,
 }
 
-/// What a layer holds.
-#[derive(Clone, Copy)]
-struct Contents {
-    view: View,
-    lod: bool,
-    outdated: bool,
-    drawn_in: u64,
-    used_in: u64,
-}
-
 #[derive(Default)]
 pub(super) struct MapArray {
-    layers: Vec<Option<Contents>>,
-    frame: u64,
+    layers: Layers,
 }
 
 pub(super) struct Updated {
@@ -59,7 +53,7 @@ impl MapArray {
         context: &Context,
         plan: &Plan,
         requests: &[Request],
-        disturbances: &[Bounds],
+        disturbances: &Disturbances,
     ) -> Updated {
         // Without lights, shading still needs something to bind.
         let size = UVec2::splat(if plan.layers > 0 { plan.size } else { 1 });
@@ -67,98 +61,108 @@ impl MapArray {
             true => TextureDesc::new(size, TextureFormat::Depth32Float).attachment(),
             false => TextureDesc::new(size, TextureFormat::R32Uint).atomic(),
         };
-        let (texture, intact) = graph.kept_texture((plan.name, 0), desc.array(plan.layers.max(1)));
+        let desc = desc.array(plan.layers.max(1)).copied();
+        let (texture, intact) = graph.kept_texture((plan.name, 0), desc);
         if !intact {
-            self.layers = vec![None; plan.layers.max(1) as usize];
+            self.layers = Layers::new(desc.layers);
         }
-        let views: Vec<_> = requests.iter().map(|request| request.view).collect();
-        let (layers, stale) = self.assign(&views, context.settings.lod, plan.update, disturbances);
+        let workload = &context.scene.workload;
+        let mixed = workload.still_clusters > 0 && workload.mobile_clusters > 0;
+        let policy = Policy { lod: context.settings.lod, update: plan.update, mixed };
+        let (layers, redraws) = self.layers.assign(requests, policy, disturbances);
 
-        let lod_error = if context.settings.lod { LOD_ERROR } else { 0.0 };
-        let record = |&index: &usize| RasterView {
-            layer: layers[index],
-            ..views[index].record(size, lod_error, plan.route.hardware_from())
+        let painter = Painter { context, plan, requests };
+        let those = |test: fn(Method) -> bool| -> Vec<_> {
+            redraws.iter().copied().filter(|redraw| test(redraw.method)).collect()
         };
-        let records: Vec<_> = stale.iter().map(record).collect();
-        for batch in records.chunks(DrawLists::batch_size(context, plan.route)) {
-            draw(graph, context, plan, batch, texture);
-        }
-        for (&index, &record) in stale.iter().zip(&records) {
-            raymarch::cast_shadows(graph, context, plan.pass, (&views[index], record), texture);
-        }
-        Updated { texture, layers, drawn: stale.len() }
-    }
-
-    /// The layer of each view, and which of the views must be drawn.
-    fn assign(
-        &mut self,
-        views: &[View],
-        lod: bool,
-        update: ShadowUpdate,
-        disturbances: &[Bounds],
-    ) -> (Vec<u32>, Vec<usize>) {
-        self.frame += 1;
-        let frame = self.frame;
-        for held in self.layers.iter_mut().flatten() {
-            held.outdated |= update == ShadowUpdate::Always
-                || disturbances.iter().any(|bounds| held.view.may_see(bounds));
-        }
-        let mut reuse = |view: &View| {
-            let same =
-                |held: &Contents| held.view == *view && held.lod == lod && held.used_in < frame;
-            let layer = self.layers.iter().position(|held| held.as_ref().is_some_and(same))?;
-            let held = self.layers[layer].as_mut()?;
-            held.used_in = frame;
-            Some((layer, *held))
-        };
-        let reused: Vec<_> = views.iter().map(&mut reuse).collect();
-        let outdated = reused.iter().flatten().filter(|(_, held)| held.outdated);
-        let oldest = outdated.min_by_key(|(_, held)| held.drawn_in).map(|&(layer, _)| layer);
-
-        let (mut layers, mut stale) = (Vec::new(), Vec::new());
-        for (index, (&view, reused)) in views.iter().zip(reused).enumerate() {
-            let least_used = || {
-                (0..self.layers.len())
-                    .min_by_key(|&layer| self.layers[layer].map(|held| held.used_in))
-            };
-            let layer =
-                reused.map(|(layer, _)| layer).or_else(least_used).expect("there is a layer");
-            let its_turn = update != ShadowUpdate::Hybrid || oldest == Some(layer);
-            if reused.is_none_or(|(_, held)| held.outdated && its_turn) {
-                self.layers[layer] =
-                    Some(Contents { view, lod, outdated: false, drawn_in: frame, used_in: frame });
-                stale.push(index);
+        painter.draw(graph, &those(|method| method == Method::Whole), Casters::All, texture);
+        if self.layers.have_bases() {
+            let (base, _) = graph.kept_texture((plan.name, 1), desc);
+            painter.draw(graph, &those(|method| method == Method::OnNewBase), Casters::Still, base);
+            let on_base = those(|method| method != Method::Whole);
+            for &Redraw { layer, .. } in &on_base {
+                graph.copy(plan.pass, base.layer(layer), texture.layer(layer));
             }
-            layers.push(layer as u32);
+            painter.draw(graph, &on_base, Casters::Mobile, texture);
         }
-        (layers, stale)
+        for redraw in &redraws {
+            let view = (&requests[redraw.request].view, painter.record(redraw));
+            raymarch::cast_shadows(graph, context, plan.pass, view, texture);
+        }
+        Updated { texture, layers, drawn: redraws.len() }
     }
 }
 
-fn draw(graph: &mut Graph, context: &Context, plan: &Plan, views: &[RasterView], maps: Texture) {
-    let Plan { pass, route, .. } = *plan;
-    let lists = DrawLists::new(graph, context, Purpose::Shadow, route, views);
-    lists.cull(graph, context, pass, None);
-    // Only attachments hold depth, so where both rasterisers draw, compute does it on the side.
-    let scratch = TextureDesc::new(maps.size, TextureFormat::R32Uint).atomic().array(plan.layers);
-    let atomic =
-        if route.uses_hardware() { graph.texture("compute shadows", scratch) } else { maps };
-    if route.uses_compute() {
-        let clear = graph
-            .node(pass, "shadows/clear")
-            .read("views", lists.views)
-            .write("shadow_maps", atomic);
-        clear.dispatch_layers((maps.size + 1) / 2, views.len() as u32);
-        lists.draw_in_compute(graph, context, pass, atomic.into());
+struct Painter<'a> {
+    context: &'a Context<'a>,
+    plan: &'a Plan,
+    requests: &'a [Request],
+}
+
+impl Painter<'_> {
+    fn record(&self, redraw: &Redraw) -> RasterView {
+        let lod_error = if self.context.settings.lod { LOD_ERROR } else { 0.0 };
+        let (view, size) = (&self.requests[redraw.request].view, UVec2::splat(self.plan.size));
+        let record = view.record(size, lod_error, self.plan.route.hardware_from());
+        RasterView { layer: redraw.layer, ..record }
     }
-    for (index, view) in (0..).zip(views).filter(|_| route.uses_hardware()) {
-        let target = DrawTarget { color: None, depth: Some(maps.layer(view.layer)) };
-        if route.uses_compute() {
-            graph
-                .node(pass, "shadows/seed")
-                .read("drawn", atomic.layer(view.layer))
-                .draw_full_screen(target);
+
+    fn draw(&self, graph: &mut Graph, redraws: &[Redraw], casters: Casters, maps: Texture) {
+        let Self { context, plan: &Plan { route, pass, .. }, .. } = *self;
+        for batch in redraws.chunks(DrawLists::batch_size(context, route)) {
+            let views: Vec<_> = batch.iter().map(|redraw| self.record(redraw)).collect();
+            let mut lists = DrawLists::new(graph, context, Purpose::Shadow(casters), route, &views);
+            if casters != Casters::Still && batch.iter().any(|redraw| redraw.fleeting) {
+                let receivers =
+                    |it: &Redraw| self.requests[it.request].receivers.filter(|_| it.fleeting);
+                let all: Vec<_> =
+                    batch.iter().map(|it| receivers(it).unwrap_or_default()).collect();
+                lists.receivers = Some(graph.array_of("receivers", MAX_VIEWS, &all));
+            }
+            lists.cull(graph, context, pass, None);
+            self.rasterize(graph, &lists, &views, casters != Casters::Mobile, maps);
         }
-        lists.draw_in_hardware(graph, context, pass, index, target, !route.uses_compute());
+    }
+
+    fn rasterize(
+        &self,
+        graph: &mut Graph,
+        lists: &DrawLists,
+        views: &[RasterView],
+        clear: bool,
+        maps: Texture,
+    ) {
+        let Self { context, plan: &Plan { route, pass, layers, .. }, .. } = *self;
+        // Only attachments hold depth, so where both rasterisers draw, compute does it on the side.
+        let scratch = TextureDesc::new(maps.size, TextureFormat::R32Uint).atomic().array(layers);
+        let atomic =
+            if route.uses_hardware() { graph.texture("compute shadows", scratch) } else { maps };
+        if route.uses_compute() {
+            if clear || route.uses_hardware() {
+                graph
+                    .node(pass, "shadows/clear")
+                    .read("views", lists.views)
+                    .write("shadow_maps", atomic)
+                    .dispatch_layers((maps.size + 1) / 2, views.len() as u32);
+            }
+            lists.draw_in_compute(graph, context, pass, atomic.into());
+        }
+        for (index, view) in (0..).zip(views).filter(|_| route.uses_hardware()) {
+            let target = DrawTarget { color: None, depth: Some(maps.layer(view.layer)) };
+            if route.uses_compute() {
+                graph
+                    .node(pass, "shadows/seed")
+                    .read("drawn", atomic.layer(view.layer))
+                    .draw(Draw { target, clear, cull_back_faces: false, arguments: None });
+            }
+            lists.draw_in_hardware(
+                graph,
+                context,
+                pass,
+                index,
+                target,
+                clear && !route.uses_compute(),
+            );
+        }
     }
 }

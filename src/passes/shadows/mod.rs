@@ -1,16 +1,19 @@
 //! Shadow maps: which to have, which of those to draw again, and how shading finds them.
 
 mod cascades;
+mod layers;
 mod local;
 mod maps;
+mod receivers;
 
 use glam::{Mat4, Vec4};
 
 use self::maps::MapArray;
+pub(crate) use self::receivers::Receivers;
 use super::{Context, raster::Rasterizer, view::View};
 use crate::{
-    Bounds, PassId,
-    gpu_scene::LightList,
+    PassId,
+    gpu_scene::{Disturbances, LightList},
     graph::{Bindings, Buffer, Graph, NodeBuilder, Texture},
     settings::ShadowUpdate,
     shader_types::{shader_constants, shader_struct},
@@ -18,6 +21,7 @@ use crate::{
 
 shader_constants! { SHADOW_CONSTANTS;
     MAX_SHADOW_VIEWS = 224;
+    RECEIVER_PLANES = 12;
 }
 
 /// Directional lights beyond this many, the weakest, cast no shadows.
@@ -49,6 +53,7 @@ struct Request {
     view: View,
     ends_at: f32,
     fade: f32,
+    receivers: Option<Receivers>,
 }
 
 #[derive(Default)]
@@ -73,7 +78,7 @@ impl Shadows {
         graph: &mut Graph,
         context: &Context,
         lights: &LightList,
-        disturbances: &[Bounds],
+        disturbances: &Disturbances,
     ) -> ShadowMaps {
         let settings = &context.settings.shadows;
         let route = Rasterizer::choose(

@@ -33,7 +33,6 @@ shader_struct! {
     }
 
     struct DescribeParams {
-        sync: u32,
         waves_move: u32,
     }
 }
@@ -223,7 +222,7 @@ impl Layers {
         let instances = context.scene.instances;
         let node = graph
             .node(PASS, "transparent/describe")
-            .params(DescribeParams { sync: instances.sync, waves_move: self.waves_move.into() })
+            .params(DescribeParams { waves_move: self.waves_move.into() })
             .with(context)
             .with(&self.fragments)
             .read("last_poses", instances.previous)

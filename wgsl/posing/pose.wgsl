@@ -1,24 +1,14 @@
-// Morphs and then skins vertices. Each workgroup serves one job.
+// Morphs and then skins vertices. Each workgroup serves one queued run.
 #import common/math
 #import common/view
+#import cull/dequeue
 
-@bind var<storage> jobs: array<PoseJob>;
+@bind var<storage> pose_queue: array<vec2u>;
+@bind var<storage> pose_jobs: array<PoseJob>;
 @bind var<storage> pose_data: array<vec4f>;
 @bind var<storage> deformation: array<u32>;
 @bind var<storage> attributes: array<Attributes>;
 @bind var<storage, read_write> vertices: array<Vertex>;
-
-const GROUP = 64u;
-
-fn job_of(group: u32) -> PoseJob {
-    var first = 0u;
-    for (var step = 1u << firstLeadingBit(params.job_count); step > 0u; step >>= 1u) {
-        if first + step < params.job_count && jobs[first + step].first_group <= group {
-            first += step;
-        }
-    }
-    return jobs[first];
-}
 
 // The rows of the weighted sum of the vertex's joint matrices.
 fn skin_rows(job: PoseJob, index: u32) -> mat3x4f {
@@ -37,14 +27,7 @@ fn skin_rows(job: PoseJob, index: u32) -> mat3x4f {
     return rows;
 }
 
-@compute @workgroup_size(GROUP)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
-    let group_index = list_index(group * vec3u(GROUP, 1u, 1u)) / GROUP;
-    let job = job_of(group_index);
-    let index = (group_index - job.first_group) * GROUP + lane;
-    if index >= job.vertex_count {
-        return;
-    }
+fn pose_vertex(job: PoseJob, index: u32) {
     let rest = vertices[job.source + index];
     let rest_tangent = attributes[job.attributes + index * job.attribute_stride].tangent;
     var position = rest.position;
@@ -72,8 +55,20 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     position = select(position, rest.position, any(exponents == vec3u(0x7f800000u)));
 
     let posed = job.destination + index;
-    let last_position = select(position, vertices[posed].position, job.has_history != 0u);
+    let last_position = select(position, vertices[posed].position, index < job.remembered);
     let packed_tangent = (pack_direction(normalize_or(tangent, vec3f(1.0, 0.0, 0.0))) & ~1u) | (rest_tangent & 1u);
     vertices[posed] = Vertex(position, pack_direction(normalize_or(normal, vec3f(0.0, 1.0, 0.0))));
     vertices[job.destination - 1u - index] = Vertex(last_position, packed_tangent);
+}
+
+@compute @workgroup_size(TEAM)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
+    for (var item = first_group(group); item < tallies[POSE_TALLY + params.phase].count; item += QUEUE_STRIDE) {
+        let run = pose_queue[item];
+        let job = pose_jobs[run.x];
+        let end = min((run.y + 1u) * POSE_RUN, job.vertex_count);
+        for (var index = run.y * POSE_RUN + lane; index < end; index += TEAM) {
+            pose_vertex(job, index);
+        }
+    }
 }
