@@ -281,3 +281,21 @@ fn points_and_lines_join_their_vertices_in_their_colours_and_count_in_the_bounds
     assert_eq!(read, joins.map(|pairs| pairs.iter().map(segment).collect::<Vec<_>>()));
     assert_bounds(&scene, [0., 0., 0.], [1., 1., 0.]);
 }
+
+#[test]
+fn nodes_that_share_a_name_each_have_it_and_their_own_bounds() {
+    let mut gltf = Gltf::triangle();
+    gltf.add("nodes", json!({"name": "it", "mesh": 0, "translation": [5, 0, 0]}));
+    gltf.json["scenes"][0]["nodes"] = json!([0, 1]);
+    let (scene, instance) = gltf.show();
+    // A picture's ids count from 1.
+    let found = [1, 2].map(|id| {
+        let Some(specula::Item::Object(object, copy)) = scene.identify(id) else { panic!() };
+        assert!(scene.object_bounds(object, copy + 1).is_err());
+        let (node, bounds) =
+            (scene.object(object).unwrap().node, scene.object_bounds(object, copy));
+        (instance.node_name(node), instance.node("it") == Some(node), bounds.unwrap().max.x.round())
+    });
+    assert_eq!(found, [(Some("it"), true, 1.0), (Some("it"), false, 6.0)]);
+    assert_eq!(instance.node_name(instance.root()), None);
+}

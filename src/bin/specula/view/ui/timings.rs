@@ -7,7 +7,7 @@ use specula::{PassId, PassTime};
 const SMOOTHING_SECONDS: f32 = 0.3;
 const ALWAYS_LISTED: usize = 4;
 /// Of the total and the bar, and of each pass below them.
-const HEIGHTS: (f32, f32) = (44.0, 15.0);
+const HEIGHTS: (f32, f32) = (46.0, 17.0);
 
 #[derive(Default)]
 pub struct Timings {

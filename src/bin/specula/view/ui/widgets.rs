@@ -9,7 +9,7 @@ use egui::{
 
 pub const PANEL_WIDTH: f32 = 290.0;
 const LABEL_WIDTH: f32 = 84.0;
-const NUMBER_WIDTH: f32 = 58.0;
+const NUMBER_WIDTH: f32 = 62.0;
 
 pub fn context() -> Context {
     let context = Context::default();
@@ -92,7 +92,13 @@ pub fn slider<T: Numeric>(
 }
 
 pub fn log_slider(ui: &mut Ui, label: &str, value: &mut f32, range: RangeInclusive<f32>) {
-    add_slider(ui, label, Slider::new(value, range).logarithmic(true));
+    // A longer number would push the row out of the panel.
+    let short = |number: f64, _| match number {
+        0.01..10.0 => format!("{number:.2}"),
+        10.0..1e5 => format!("{number:.0}"),
+        _ => format!("{number:.1e}"),
+    };
+    add_slider(ui, label, Slider::new(value, range).logarithmic(true).custom_formatter(short));
 }
 
 /// Says whether the user has moved it.
