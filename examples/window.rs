@@ -47,7 +47,8 @@ impl View {
         config.present_mode = wgpu::PresentMode::AutoVsync;
 
         let mut scene = Scene::new();
-        let controls = Controls::new(Demo::add_to(&mut scene)?.camera(), scene.bounds());
+        let demo = Demo::add_to(&mut scene)?;
+        let controls = Controls::new(demo.camera(), demo.subject());
         let renderer = Renderer::new(&gpu.device, &gpu.queue);
         let (pointer, dragging, last_frame) = (Vec2::ZERO, false, Instant::now());
         let mut view = Self {

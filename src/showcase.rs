@@ -70,6 +70,14 @@ impl Content {
         }
     }
 
+    /// What [a camera should orbit](crate::controls::Controls::new).
+    pub fn subject(&self, scene: &Scene) -> Bounds {
+        match self {
+            Self::Demo(demo) => demo.subject(),
+            Self::Model(..) => scene.bounds(),
+        }
+    }
+
     /// Its first camera, or else one that frames the scene in a picture whose width over its height
     /// is `aspect`. A `vertical_fov`, in radians, replaces the lens of either.
     pub fn opening_camera(&self, scene: &Scene, vertical_fov: Option<f32>, aspect: f32) -> Camera {

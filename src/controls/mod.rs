@@ -51,7 +51,7 @@ struct Pose {
 
 impl Controls {
     /// Starts at exactly this camera. The pivot is as far ahead as the middle of `bounds`, which
-    /// are the scene's.
+    /// are those of the scene or its subject.
     pub fn new(camera: Camera, bounds: Bounds) -> Self {
         let sized = !bounds.is_empty() && bounds.radius() > 0.0;
         let bounds = if sized { bounds } else { Bounds::around(DVec3::ZERO, DVec3::ONE) };

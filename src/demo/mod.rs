@@ -9,8 +9,8 @@ use glam::{DVec3, Vec3, vec3};
 
 use self::{braziers::Braziers, centerpiece::Centerpiece};
 use crate::{
-    Camera, Environment, Fog, Light, MaterialId, Mesh, MeshData, Object, Projection, Result, Scene,
-    Transform,
+    Bounds, Camera, Environment, Fog, Light, MaterialId, Mesh, MeshData, Object, Projection,
+    Result, Scene, Transform,
 };
 
 /// The demo scene, once it has been added to a [`Scene`].
@@ -43,6 +43,11 @@ impl Demo {
             projection: Projection::perspective(0.68),
             ..Camera::looking_at([3.5, 1.7, 9.2], [-0.3, 1.42, 0.0])
         }
+    }
+
+    /// A box around its centrepiece, for [a camera to orbit](crate::controls::Controls::new).
+    pub fn subject(&self) -> Bounds {
+        Bounds::around(DVec3::new(0.0, 1.5, 0.0), DVec3::splat(2.0))
     }
 
     /// Poses it at a time. Waves and sparks move by the renderer's own time step.

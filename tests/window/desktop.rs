@@ -58,7 +58,6 @@ impl Desktop {
             .arg("view")
             .args(arguments.split(' '))
             .current_dir(&folder)
-            .env_remove("WAYLAND_DISPLAY")
             .env("DISPLAY", &display)
             .env("WINIT_X11_SCALE_FACTOR", scale.to_string())
             .env("WGPU_VALIDATION", "1")

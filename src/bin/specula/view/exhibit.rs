@@ -66,7 +66,7 @@ impl Exhibit {
         let camera =
             stage::camera_for(&Options { size, ..options.clone() }, &scene, &content, bounds)?;
         let cameras = content.cameras(&scene);
-        let navigation = Navigation::new(camera, options.target, &cameras, bounds);
+        let navigation = Navigation::new(camera, options.target, &cameras, content.subject(&scene));
 
         let mut statistics = scene.statistics();
         statistics.lights -= usize::from(default_sun.is_some());

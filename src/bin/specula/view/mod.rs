@@ -66,14 +66,24 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
     ensure!(options.size.min_element() > 0, "a window needs at least one pixel");
 
-    let event_loop = EventLoop::new()
-        .context("no window can be opened here; `specula render` needs no display")?;
+    let event_loop =
+        event_loop().context("no window can be opened here; `specula render` needs no display")?;
     let proxy = event_loop.create_proxy();
     let files = Files::new(options, Arc::new(move || _ = proxy.send_event(())));
     let mut app =
         App { arguments, prepared: Some((settings, files)), viewer: None, outcome: Ok(()) };
     event_loop.run_app(&mut app)?;
     app.outcome
+}
+
+fn event_loop() -> Result<EventLoop<()>, winit::error::EventLoopError> {
+    let mut builder = EventLoop::builder();
+    // winit reports no dropped files on Wayland, and does on XWayland.
+    #[cfg(target_os = "linux")]
+    if std::env::var_os("DISPLAY").is_some_and(|display| !display.is_empty()) {
+        winit::platform::x11::EventLoopBuilderExtX11::with_x11(&mut builder);
+    }
+    builder.build()
 }
 
 impl App<'_> {

@@ -33,7 +33,8 @@ pub struct Screen {
 impl Screen {
     pub fn new(window: &Arc<Window>, limits: DeviceLimits) -> Result<Self> {
         let instance = Gpu::instance();
-        let surface = instance.create_surface(window.clone())?;
+        let surface =
+            instance.create_surface(window.clone()).context("no driver can draw in a window")?;
         let (gpu, adapter) = Gpu::open_for(&instance, Some(&surface), limits)?;
         // egui blends sRGB-encoded values.
         let format = (surface.get_capabilities(&adapter).formats.into_iter())
