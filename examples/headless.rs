@@ -22,8 +22,6 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let gpu = Gpu::open(DeviceLimits::Native)?;
     let mut headless = Headless::new(&gpu, [640, 360], TextureFormat::Rgba8Unorm)?;
-    for _ in 0..headless.renderer.settings.frames_to_settle() {
-        headless.render(&scene, &camera)?;
-    }
+    headless.render_still(&scene, &camera, 0.0)?;
     Ok(image::save_buffer("ball.png", &headless.read()?, 640, 360, image::ColorType::Rgba8)?)
 }

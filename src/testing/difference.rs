@@ -27,9 +27,9 @@ impl Tolerance {
 }
 
 impl Default for Tolerance {
-    /// A mean of 0.01 and patches of 0.2, which is hard to see even when flipping between the two.
+    /// A mean of 0.02 and patches of 0.2, which leaves room for another GPU and its texture filter.
     fn default() -> Self {
-        Self { mean: 0.01, patch: 0.2 }
+        Self { mean: 0.02, patch: 0.2 }
     }
 }
 

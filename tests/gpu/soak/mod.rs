@@ -12,7 +12,7 @@ use editor::Editor;
 use fastrand::Rng;
 use specula::{
     Camera, Error, Settings,
-    glam::{DVec3, UVec2, Vec4},
+    glam::{DVec3, UVec2, Vec3, Vec4},
     headless::{Gpu, Headless},
     settings::{DebugView, RayTracing, RtDynamicMode, ShadowUpdate, Shadows},
 };
@@ -20,6 +20,7 @@ use specula::{
 use crate::support::*;
 
 const FRAMES_IN_FLIGHT: usize = 2;
+const MOST_DIFFERING: f32 = 0.005;
 const MIB: u64 = 1 << 20;
 
 struct Soak<'a> {
@@ -53,15 +54,15 @@ fn random_changes_break_nothing_leak_nothing_and_leave_a_fresh_renderers_picture
             headless: studio.headless(),
         };
         (0..1000).for_each(|_| soak.edit());
-        let (start, mut memory) = (Instant::now(), Vec::new());
+        let (start, mut memory, mut differing) = (Instant::now(), Vec::new(), Vec::new());
         for done in (1..=frames / lap).map(|laps| laps * lap) {
             soak.run(lap);
-            soak.compare_with_fresh(&format!("seed {seed}, frame {done}"));
+            let share = soak.compare_with_fresh(&format!("seed {seed}, frame {done}"));
+            differing.push(share);
             let [held, stray, resident] = soak.memory();
             println!(
-                "  {:.0} s, {} instances; MiB: {} in the renderer, {} other on the GPU, {} resident",
+                "  frame {done} at {:.0} s: {share:.4} differs; MiB {} held, {} stray, {} resident",
                 start.elapsed().as_secs_f32(),
-                soak.editor.scene.statistics().instances,
                 held / MIB,
                 stray / MIB,
                 resident / MIB
@@ -69,11 +70,13 @@ fn random_changes_break_nothing_leak_nothing_and_leave_a_fresh_renderers_picture
             memory.push([held, stray, resident]);
         }
         soak.headless.renderer.set_time_step(1.0 / 60.0);
+        assert!(soak.editor.scene.statistics().instances > 10, "the edits left too little");
+        assert_below("pixels that differ", MOST_DIFFERING, differing);
         assert_flat(&memory);
     });
 }
 
-/// Compares the peaks of the last two quarters, by when the first half has met most of what can
+/// Compares the last quarter's peak with that of the rest, which has met most of what can
 /// happen. In a short run shaders are still being compiled, so the process may grow.
 fn assert_flat(samples: &[[u64; 3]]) {
     let (earlier, later) = samples.split_at((samples.len() * 3).div_ceil(4));
@@ -153,8 +156,8 @@ impl Soak<'_> {
         }
     }
 
-    /// Both start from a cut, so that they have the same jitter and noise, but only one is restarted.
-    fn compare_with_fresh(&mut self, what: &str) {
+    /// Returns the share of pixels that differ. Both start from a cut, so that they have the same jitter and noise, but only one is restarted.
+    fn compare_with_fresh(&mut self, what: &str) -> f32 {
         self.editor.stop_clocks();
         let chosen = self.headless.renderer.settings.clone();
         // Without the settings that allow a picture to lag.
@@ -178,8 +181,16 @@ impl Soak<'_> {
             headless.render(&self.editor.scene, &camera).unwrap();
             Picture::drawn_by(headless, &self.editor.scene, &camera)
         });
-        soaked.assert_like(&fresh, 0.001, what);
         self.headless.renderer.settings = chosen;
+        // Half floats round a little differently, which now and then sends a ray another way.
+        let differs =
+            |&(pixel, color): &(UVec2, Vec3)| relative_error(soaked.at(pixel), color, 0.05) > 0.01;
+        let share = fresh.pixels().filter(differs).count() as f32 / fresh.texels.len() as f32;
+        if share >= MOST_DIFFERING {
+            println!("{what} differs, with {settings:?}");
+            soaked.report(what, Some(&fresh));
+        }
+        share
     }
 
     /// In bytes: the soaked renderer's, what the device has beside both renderers', and the process's.

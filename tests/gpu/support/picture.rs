@@ -84,20 +84,21 @@ impl Picture {
     pub fn assert_like(&self, expected: &Self, limit: f32, what: &str) {
         let detailed = expected.count(|color| color != expected.center()) > 0;
         assert!(detailed, "{what}: a blank picture proves nothing");
-        let difference = self.difference(expected);
-        if difference.mean() >= limit {
-            self.report(&format!("{what}: {difference}"), Some((expected, &difference)));
+        let error = self.flip(expected);
+        if error >= limit {
+            self.report(what, Some(expected));
         }
-        assert_below(&format!("FLIP, {what}"), limit, [difference.mean()]);
+        assert_below(&format!("FLIP, {what}"), limit, [error]);
     }
 
-    /// Puts it in the report under the test's name. That is only an aid, so it may fail.
-    pub fn report(&self, message: &str, against: Option<(&Self, &Difference)>) {
-        let (test, report) = (std::thread::current(), Report::default());
-        let (expected, difference) =
-            against.map(|(it, difference)| (it.srgb(), difference)).unzip();
-        let name = test.name().unwrap_or_default();
-        if report.add(name, message, &self.srgb(), expected.as_ref(), difference).is_ok() {
+    /// Puts it in the report. That is only an aid, so it may fail.
+    pub fn report(&self, what: &str, expected: Option<&Self>) {
+        let name = format!("{}: {what}", std::thread::current().name().unwrap_or_default());
+        let (difference, report) = (expected.map(|it| self.difference(it)), Report::default());
+        let message = difference.as_ref().map(Difference::to_string).unwrap_or_default();
+        let expected = expected.map(Self::srgb);
+        if report.add(&name, &message, &self.srgb(), expected.as_ref(), difference.as_ref()).is_ok()
+        {
             println!("see {}", report.page().display());
         }
     }
