@@ -11,7 +11,7 @@ use std::{collections::VecDeque, time::Instant};
 use editor::Editor;
 use fastrand::Rng;
 use specula::{
-    Camera, Error, Settings,
+    Camera, Error, Renderer, Settings,
     glam::{DVec3, UVec2, Vec3, Vec4},
     headless::{Gpu, Headless},
     settings::{DebugView, RayTracing, RtDynamicMode, ShadowUpdate, Shadows},
@@ -29,6 +29,8 @@ struct Soak<'a> {
     camera: Camera,
     gpu: Gpu,
     headless: &'a mut Headless,
+    /// Shares the scene, and draws now and then. The two change places after each checkpoint.
+    other_view: Renderer,
     fresh: Headless,
 }
 
@@ -51,6 +53,7 @@ fn random_changes_break_nothing_leak_nothing_and_leave_a_fresh_renderers_picture
             camera: Camera::looking_at([1.0, 3.0, 8.0], DVec3::ZERO),
             gpu: studio.gpu().clone(),
             fresh: fresh_headless(studio.gpu(), studio.size),
+            other_view: studio.renderer().another_view(),
             headless: studio.headless(),
         };
         (0..1000).for_each(|_| soak.edit());
@@ -68,8 +71,10 @@ fn random_changes_break_nothing_leak_nothing_and_leave_a_fresh_renderers_picture
                 resident / MIB
             );
             memory.push([held, stray, resident]);
+            std::mem::swap(&mut soak.headless.renderer, &mut soak.other_view);
         }
-        soak.headless.renderer.set_time_step(1.0 / 60.0);
+        // Later tests get a renderer with no picks pending, and the usual time step.
+        soak.headless.renderer = soak.other_view.another_view();
         assert!(soak.editor.scene.statistics().instances > 10, "the edits left too little");
         assert_below("pixels that differ", MOST_DIFFERING, differing);
         assert_flat(&memory);
@@ -113,6 +118,9 @@ impl Soak<'_> {
                 self.change();
             }
             let (scene, camera) = (&self.editor.scene, &self.camera);
+            if self.rng.u8(..16) == 0 {
+                self.other_view.render(scene, camera, self.headless.target()).unwrap();
+            }
             if self.rng.u8(..16) == 0 {
                 self.headless.renderer.pick([self.rng.u32(..96), self.rng.u32(..96)]);
             }
@@ -193,10 +201,11 @@ impl Soak<'_> {
         share
     }
 
-    /// In bytes: the soaked renderer's, what the device has beside both renderers', and the process's.
+    /// In bytes: the soaked renderers', what the device has beside those and the fresh one's, and the process's.
     fn memory(&self) -> [u64; 3] {
         self.gpu.wait(None).unwrap();
-        let [held, fresh] = [&*self.headless, &self.fresh].map(|it| it.renderer.gpu_memory_bytes());
+        let held = self.headless.renderer.gpu_memory_bytes() + self.other_view.gpu_memory_bytes();
+        let fresh = self.fresh.renderer.gpu_memory_bytes();
         let all =
             self.gpu.device.generate_allocator_report().map_or(0, |it| it.total_allocated_bytes);
         [held, all.saturating_sub(held + fresh), resident_bytes().unwrap_or(0)]
