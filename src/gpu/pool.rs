@@ -19,6 +19,17 @@ pub(super) enum Memory {
     Texture(wgpu::Texture, TextureDesc),
 }
 
+/// A browser would otherwise hold it until garbage is collected, and resizing would fill the GPU.
+#[cfg(target_family = "wasm")]
+impl Drop for Memory {
+    fn drop(&mut self) {
+        match self {
+            Self::Buffer(buffer) => buffer.destroy(),
+            Self::Texture(texture, _) => texture.destroy(),
+        }
+    }
+}
+
 pub(super) struct Allocation {
     /// Never reused, so bind groups can be cached by it.
     pub serial: u64,
@@ -39,6 +50,8 @@ pub(super) struct Pool {
     frame: u64,
     /// Moves the contents of what has grown. It must be submitted before this frame's uploads.
     pub growth: Option<wgpu::CommandEncoder>,
+    /// What the latest frame has replaced, which `growth` may read.
+    replaced: Vec<Allocation>,
 }
 
 impl Pool {
@@ -52,6 +65,7 @@ impl Pool {
         of_scene: bool,
     ) -> Result<bool> {
         self.frame += 1;
+        self.replaced.clear();
         self.serials.clear();
         self.serials.resize(graph.resources.len(), None);
         let (first_serial, count) = (new_serial(), self.allocations.len());
@@ -126,7 +140,7 @@ impl Pool {
                 }
                 let serial = new_serial();
                 let replaced = key.and_then(|key| self.by_key.insert(key, serial));
-                replaced.and_then(|serial| self.allocations.remove(&serial));
+                self.replaced.extend(replaced.and_then(|serial| self.allocations.remove(&serial)));
                 let lifetime = resource.lifetime;
                 let allocation = Allocation { serial, memory, key, lifetime, busy_until: now };
                 self.allocations.insert(serial, allocation);
