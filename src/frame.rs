@@ -117,7 +117,7 @@ impl Planner {
         let shadows =
             self.shadows.update(graph, context, &self.scene.lights, &self.scene.disturbances);
         let lights = lights::bin(graph, context, &mut self.scene.lights, shadows);
-        let environment = self.environment.update(graph, surround, white);
+        let environment = self.environment.update(graph, capabilities, surround, white);
         let illumination = Illumination::new(graph, context, lights, environment);
 
         // Opaque surfaces, with their ambient light and reflections.

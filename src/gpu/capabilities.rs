@@ -60,6 +60,8 @@ pub(crate) struct Capabilities {
     pub max_traced_instances: u32,
     pub max_storage_buffers: u32,
     pub max_anisotropy: u16,
+    /// Filtering across the edges of a cube reads old texels, until a draw has bound the cube.
+    pub stale_cube_seams: bool,
     pub max_buffer_size: u64,
     pub max_texture_size: u32,
     pub max_texture_layers: u32,
@@ -82,6 +84,8 @@ impl Capabilities {
         if adapter.name.contains("llvmpipe") {
             usual.max_anisotropy = 1;
         }
+        // SwiftShader, which a browser does not name.
+        usual.stale_cube_seams = usual.software && adapter.backend == Backend::BrowserWebGpu;
         let (for_camera, for_shadows, for_dense_shadows) = match adapter.device_type {
             _ if compute_chips.iter().any(|chip| adapter.name.contains(chip)) => {
                 (Rasterizer::Compute, Rasterizer::Compute, Rasterizer::Compute)
@@ -108,6 +112,7 @@ impl Capabilities {
             for_shadows: Rasterizer::Split(64.0),
             for_dense_shadows: Rasterizer::Split(64.0),
             max_anisotropy: 16,
+            stale_cube_seams: false,
             max_buffer_size: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size)
                 & !15,
             tracers: rays::tracers(features, limits),

@@ -8,8 +8,9 @@ use wgpu::TextureFormat;
 
 use crate::{
     Environment, EnvironmentSource, Panorama, PassId,
+    gpu::Capabilities,
     gpu_scene::PlacedLight,
-    graph::{Bindings, Buffer, Graph, NodeBuilder, Texture, TextureDesc},
+    graph::{Bindings, Buffer, DrawTarget, Graph, NodeBuilder, Texture, TextureDesc},
     shader_types::shader_struct,
 };
 
@@ -104,6 +105,7 @@ impl EnvironmentCache {
     pub fn update(
         &mut self,
         graph: &mut Graph,
+        capabilities: &Capabilities,
         surround: Surround,
         white: f32,
     ) -> EnvironmentLight {
@@ -119,7 +121,7 @@ impl EnvironmentCache {
         let filtered = if size == 1 { desc.uploaded() } else { desc.levels(last_level + 1) };
         let (cube, intact) = graph.kept_texture(("environment", 0), filtered);
         if !intact || self.picture.as_ref() != Some(&surround.picture) {
-            paint(graph, &surround.picture, cube, desc, last_level);
+            paint(graph, capabilities, &surround.picture, cube, desc, last_level);
             self.picture = Some(surround.picture);
         }
         let record = EnvironmentRecord { last_level: last_level as f32, white, ..surround.record };
@@ -127,7 +129,14 @@ impl EnvironmentCache {
     }
 }
 
-fn paint(graph: &mut Graph, picture: &Picture, cube: Texture, desc: TextureDesc, last_level: u32) {
+fn paint(
+    graph: &mut Graph,
+    capabilities: &Capabilities,
+    picture: &Picture,
+    cube: Texture,
+    desc: TextureDesc,
+    last_level: u32,
+) {
     let source_levels = cube.size.x.ilog2();
     let source = graph.texture("unfiltered environment", desc.levels(source_levels));
     let node = match picture {
@@ -144,11 +153,16 @@ fn paint(graph: &mut Graph, picture: &Picture, cube: Texture, desc: TextureDesc,
         }
     };
     fill(node, source.level(0));
+    // A draw into a kept texture is never dropped as unused.
+    let dot = TextureDesc::new(UVec2::ONE, TextureFormat::Depth32Float).attachment();
+    let seams = capabilities.stale_cube_seams.then(|| graph.kept_texture(("seams", 0), dot).0);
     for level in 1..source_levels {
+        join_seams(graph, seams, source.level(level - 1));
         let node =
             graph.node(PassId::Main, "environment/halve").read("finer", source.level(level - 1));
         fill(node, source.level(level));
     }
+    join_seams(graph, seams, source);
     for level in 0..=last_level {
         // Each level has a quarter of the texels, and can afford more samples for its wider lobe.
         let samples = match picture {
@@ -160,6 +174,15 @@ fn paint(graph: &mut Graph, picture: &Picture, cube: Texture, desc: TextureDesc,
         let node =
             graph.node(PassId::Main, "environment/prefilter").params(params).read("source", source);
         fill(node, cube.level(level));
+    }
+    join_seams(graph, seams, cube);
+}
+
+/// Makes what has been written to a cube visible across its edges, where that needs a `target`.
+fn join_seams(graph: &mut Graph, target: Option<Texture>, cube: Texture) {
+    if target.is_some() {
+        let node = graph.node(PassId::Main, "environment/seams").read("cube", cube);
+        node.draw_full_screen(DrawTarget { color: None, depth: target });
     }
 }
 

@@ -148,6 +148,10 @@ fn web() -> Capabilities {
     Capabilities::new(Features::empty(), &Limits::defaults())
 }
 
+fn cramped() -> Capabilities {
+    Capabilities { max_buffer_size: 1024, software: true, stale_cube_seams: true, ..web() }
+}
+
 fn all_nodes() -> Vec<Node> {
     let limits = Limits {
         max_storage_buffers_per_shader_stage: 31,
@@ -155,8 +159,7 @@ fn all_nodes() -> Vec<Node> {
         ..Limits::defaults()
     };
     let limits = limits.using_minimum_supported_acceleration_structure_values();
-    let cramped = Capabilities { max_buffer_size: 1024, software: true, ..web() };
-    [web(), cramped, Capabilities::new(Features::all(), &limits)].iter().flat_map(nodes).collect()
+    [web(), cramped(), Capabilities::new(Features::all(), &limits)].iter().flat_map(nodes).collect()
 }
 
 fn variants(nodes: &[Node]) -> HashSet<&Variant> {
@@ -258,10 +261,7 @@ fn nodes_declare_all_that_their_shaders_read_and_write() {
 #[test]
 fn web_shaders_need_no_optional_feature_and_keep_to_default_limits() {
     let limits = Limits::defaults();
-    let nodes = [web(), Capabilities { max_buffer_size: 1024, ..web() }]
-        .iter()
-        .flat_map(nodes)
-        .collect::<Vec<_>>();
+    let nodes = [web(), cramped()].iter().flat_map(nodes).collect::<Vec<_>>();
     for variant in variants(&nodes) {
         let source = link(variant).source;
         let module = naga::front::wgsl::parse_str(&source).unwrap();
@@ -296,8 +296,7 @@ fn web_shaders_need_no_optional_feature_and_keep_to_default_limits() {
 fn write_the_shaders_that_a_browser_can_meet() {
     let limits = Limits { max_storage_buffers_per_shader_stage: 31, ..Limits::defaults() };
     let generous = Capabilities::new(Features::all_webgpu_mask(), &limits);
-    let cramped = Capabilities { max_buffer_size: 1024, software: true, ..web() };
-    let nodes: Vec<_> = [web(), cramped, generous]
+    let nodes: Vec<_> = [web(), cramped(), generous]
         .iter()
         .flat_map(nodes)
         .filter(|node| !matches!(node.work, Work::Copy(..)))
