@@ -14,8 +14,8 @@
 use glam::DVec3;
 
 use crate::{
-    Bounds, Camera, Environment, Light, NodeId, Projection, Result, Scene, Transform, demo::Demo,
-    error::require, import::ModelInstance,
+    Bounds, Camera, Environment, Light, LightKind, NodeId, Projection, Result, Scene, Transform,
+    demo::Demo, error::require, import::ModelInstance,
 };
 
 /// What has been added to a scene to be shown.
@@ -111,4 +111,12 @@ pub fn light_if_unlit(scene: &mut Scene) -> Result<Option<NodeId>> {
     let sun = Light { color: [1.0, 0.96, 0.9].into(), ..Light::directional(3.0) };
     let from_the_left = Transform::at([-0.5, 0.75, 0.6]).looking_at(DVec3::ZERO);
     scene.spawn_light(sun, from_the_left).map(Some)
+}
+
+/// What to multiply a panorama by, so that it does not look like night beside the scene's own sun.
+pub fn panorama_intensity(scene: &Scene) -> f32 {
+    /// The sunlight that goes with a panorama's usual brightness.
+    const USUAL_LUX: f32 = 3.0;
+    let suns = scene.lights().filter(|(.., it)| it.kind == LightKind::Directional);
+    suns.map(|(.., sun)| sun.intensity).fold(USUAL_LUX, f32::max) / USUAL_LUX
 }

@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use specula::{
-    Bounds, Camera, Environment, Hit, Item, LightKind, Lines, LinesId, NodeId, Scene, Statistics,
-    Transform,
+    Bounds, Camera, Environment, Hit, Item, Lines, LinesId, NodeId, Scene, Statistics, Transform,
     glam::{UVec2, Vec4},
-    showcase::Content,
+    showcase::{self, Content},
 };
 
 use super::{
@@ -20,8 +19,6 @@ use crate::{
     stage::{self, Loaded},
 };
 
-/// The sunlight, in lux, that goes with a panorama's usual brightness.
-const PANORAMA_LUX: f32 = 3.0;
 const OUTLINE_COLOR: Vec4 = Vec4::new(1.0, 0.45, 0.0, 1.0);
 
 pub struct Exhibit {
@@ -123,9 +120,7 @@ impl Exhibit {
         if let Some(sun) = self.default_sun {
             self.scene.set_visible(sun, sky.is_none())?;
         } else if sky.is_some_and(|sky| sky.matches_sun) {
-            let suns = self.scene.lights().filter(|(.., it)| it.kind == LightKind::Directional);
-            let lux = suns.map(|(.., sun)| sun.intensity).fold(PANORAMA_LUX, f32::max);
-            environment.intensity *= lux / PANORAMA_LUX;
+            environment.intensity *= showcase::panorama_intensity(&self.scene);
         }
         self.changed = true;
         Ok(self.scene.set_environment(environment)?)
