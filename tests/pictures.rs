@@ -130,3 +130,21 @@ fn a_replaced_file_keeps_its_links_and_permissions() {
     assert_eq!(fs::read(&file).unwrap(), b"new");
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
 }
+
+/// A process cannot safely change its own environment, so this one runs itself again.
+#[test]
+fn the_environment_asks_for_updates_and_places_the_report() {
+    if let Some(folder) = std::env::var_os("CHECK_IN") {
+        let path = PathBuf::from(folder).join("ball.png");
+        return References::default().check(&mosaic([4, 4], 1, 1), path).unwrap();
+    }
+    let folder = TempDir::new().unwrap();
+    let passes = |update| {
+        let mut test = std::process::Command::new(std::env::current_exe().unwrap());
+        test.arg("the_environment_asks").env("CHECK_IN", folder.path());
+        test.env("SPECULA_UPDATE", update).env("SPECULA_REPORT", folder.path());
+        test.output().unwrap().status.success()
+    };
+    assert_eq!(["", "0", "1", ""].map(passes), [false, false, true, true]);
+    assert!(folder.path().join("index.html").exists());
+}

@@ -23,12 +23,12 @@ const FRAMES_IN_FLIGHT: usize = 2;
 const MOST_DIFFERING: f32 = 0.005;
 const MIB: u64 = 1 << 20;
 
-struct Soak<'a> {
+struct Soak {
     rng: Rng,
     editor: Editor,
     camera: Camera,
     gpu: Gpu,
-    headless: &'a mut Headless,
+    headless: Headless,
     /// Shares the scene, and draws now and then. The two change places after each checkpoint.
     other_view: Renderer,
     fresh: Headless,
@@ -46,18 +46,11 @@ fn random_changes_break_nothing_leak_nothing_and_leave_a_fresh_renderers_picture
         if std::env::var("SOAK_LIMITS").is_ok_and(|limits| limits == "webgpu") {
             studio.route = Route::WebGpu;
         }
-        studio.settings = viewer::first_settings();
-        let mut soak = Soak {
-            rng: Rng::with_seed(seed),
-            editor: Editor::new(seed),
-            camera: Camera::looking_at([1.0, 3.0, 8.0], DVec3::ZERO),
-            gpu: studio.gpu().clone(),
-            fresh: fresh_headless(studio.gpu(), studio.size),
-            other_view: studio.renderer().another_view(),
-            headless: studio.headless(),
-        };
-        (0..1000).for_each(|_| soak.edit());
         let (start, mut memory, mut differing) = (Instant::now(), Vec::new(), Vec::new());
+        let gpu = studio.gpu().clone();
+        rehearse(&gpu, seed, frames / 400);
+        println!("  rehearsed in {:.0} s", start.elapsed().as_secs_f32());
+        let mut soak = Soak::new(&gpu, seed, studio.renderer().another_view());
         for done in (1..=frames / lap).map(|laps| laps * lap) {
             soak.run(lap);
             let share = soak.compare_with_fresh(&format!("seed {seed}, frame {done}"));
@@ -73,11 +66,25 @@ fn random_changes_break_nothing_leak_nothing_and_leave_a_fresh_renderers_picture
             memory.push([held, stray, resident]);
             std::mem::swap(&mut soak.headless.renderer, &mut soak.other_view);
         }
-        // Later tests get a renderer with no picks pending, and the usual time step.
-        soak.headless.renderer = soak.other_view.another_view();
         assert!(soak.editor.scene.statistics().instances > 10, "the edits left too little");
         assert_below("pixels that differ", MOST_DIFFERING, differing);
         assert_flat(&memory);
+    });
+}
+
+/// A long run meets some 400 shader variants, and compiling them one by one would take most of its
+/// time. So each core first hurries through a run of its own, which fills the driver's cache.
+fn rehearse(gpu: &Gpu, seed: u64, frames: u64) {
+    let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u64);
+    let hurry = |seed| {
+        let mut soak = Soak::new(gpu, seed, Renderer::new(&gpu.device, &gpu.queue));
+        for _ in 0..frames {
+            (0..16).for_each(|_| soak.change());
+            soak.run(1);
+        }
+    };
+    std::thread::scope(|scope| {
+        (1..=cores).for_each(|core| _ = scope.spawn(move || hurry(seed ^ core << 32)));
     });
 }
 
@@ -100,7 +107,24 @@ fn resident_bytes() -> Option<u64> {
     Some(status.split("VmRSS:").nth(1)?.split_whitespace().next()?.parse::<u64>().ok()? << 10)
 }
 
-impl Soak<'_> {
+impl Soak {
+    fn new(gpu: &Gpu, seed: u64, mut renderer: Renderer) -> Self {
+        let [mut headless, fresh] = [(); 2].map(|()| fresh_headless(gpu, UVec2::new(64, 48)));
+        renderer.settings = viewer::first_settings();
+        headless.renderer = renderer.another_view();
+        let mut soak = Self {
+            rng: Rng::with_seed(seed),
+            editor: Editor::new(seed),
+            camera: Camera::looking_at([1.0, 3.0, 8.0], DVec3::ZERO),
+            gpu: gpu.clone(),
+            headless,
+            other_view: renderer,
+            fresh,
+        };
+        (0..1000).for_each(|_| soak.edit());
+        soak
+    }
+
     fn edit(&mut self) {
         match self.editor.edit() {
             Ok(()) | Err(Error::StaleHandle(_) | Error::InUse(_) | Error::Invalid { .. }) => {}
@@ -181,7 +205,7 @@ impl Soak<'_> {
         let mut camera = self.camera;
         camera.rotation = Camera::looking_at(camera.position, DVec3::ZERO).rotation;
         self.fresh.renderer.restart();
-        let [soaked, fresh] = [&mut *self.headless, &mut self.fresh].map(|headless| {
+        let [soaked, fresh] = [&mut self.headless, &mut self.fresh].map(|headless| {
             headless.renderer.settings = settings.clone();
             headless.resize(size).unwrap();
             headless.renderer.set_time_step(0.016);
