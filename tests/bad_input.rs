@@ -138,6 +138,7 @@ fn stale_and_foreign_handles_are_refused_by_every_call() -> Result {
 
 /// Distances that may be infinite are tried with the other two. Bad normals and tangents are mended.
 #[test]
+#[expect(clippy::field_reassign_with_default, reason = "one macro serves every type")]
 fn numbers_that_are_not_finite_are_refused_in_every_field() -> Result {
     let Stock {
         mut scene,
