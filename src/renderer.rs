@@ -82,6 +82,15 @@ impl Renderer {
         Self { settings, shared, ..Self::new(&self.executor.device, &self.executor.queue) }
     }
 
+    /// Keeps compiled shaders in a file in `folder`, so that later runs start sooner. Call it before
+    /// the first frame. A file that is damaged, or is of another driver or version, is replaced.
+    ///
+    /// It does nothing except on Vulkan. The driver trusts the file, so the folder must be one that
+    /// other users cannot write to.
+    pub fn cache_shaders_in(&mut self, folder: impl AsRef<std::path::Path>) {
+        self.shared.lock().pipelines.cache_in(&self.executor.device, folder.as_ref());
+    }
+
     /// Submits one frame, without waiting for the GPU. Every frame is complete, the first too,
     /// unless [`Settings::upload_kib`] is set.
     ///

@@ -32,7 +32,8 @@ pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'sta
     let ray_tracing = rays::features(adapter);
     wgpu::DeviceDescriptor {
         label: Some("specula"),
-        required_features: adapter.features() & (COMPUTE_RASTER | TIMING)
+        required_features: adapter.features()
+            & (COMPUTE_RASTER | TIMING | Features::PIPELINE_CACHE)
             | compression(adapter.features()).0
             | ray_tracing,
         experimental_features: match ray_tracing.is_empty() {

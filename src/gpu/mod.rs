@@ -2,6 +2,7 @@
 
 mod bind_groups;
 mod capabilities;
+mod disk_cache;
 mod executor;
 mod feedback;
 mod pipelines;

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use wgpu::{ShaderStages, TextureFormat};
 
-use super::executor::catching_errors;
+use super::{disk_cache::DiskCache, executor::catching_errors};
 use crate::{
     Result,
     graph::{Node, Work},
@@ -24,6 +24,7 @@ struct DrawState {
     color: Option<TextureFormat>,
     depth: Option<TextureFormat>,
     cull_back_faces: bool,
+    overwrites: bool,
 }
 
 impl PipelineKey {
@@ -33,6 +34,7 @@ impl PipelineKey {
                 color: draw.target.color.map(|texture| texture.format),
                 depth: draw.target.depth.map(|texture| texture.format),
                 cull_back_faces: draw.cull_back_faces,
+                overwrites: draw.overwrites,
             }),
             _ => None,
         };
@@ -59,9 +61,14 @@ pub(crate) struct Pipelines {
     /// An index is never used again, so bind groups can be cached by it.
     pub(super) all: FxHashMap<usize, Pipeline>,
     next_index: usize,
+    disk: Option<DiskCache>,
 }
 
 impl Pipelines {
+    pub fn cache_in(&mut self, device: &wgpu::Device, folder: &std::path::Path) {
+        self.disk = DiskCache::open(device, folder);
+    }
+
     /// The index in `all` of the pipeline of each node that has one.
     pub(super) fn prepare(
         &mut self,
@@ -86,8 +93,12 @@ impl Pipelines {
         let keys = rayon::iter::IntoParallelRefIterator::par_iter(&missing);
         #[cfg(not(target_family = "wasm"))]
         use rayon::iter::ParallelIterator;
-        let compiled = keys.map(|key| catching_errors(device, || Ok(compile(device, key))));
+        let cache = self.disk.as_ref().map(|disk| &disk.cache);
+        let compiled = keys.map(|key| catching_errors(device, || Ok(compile(device, key, cache))));
         let compiled: Vec<_> = compiled.collect::<Result<_>>()?;
+        if let Some(disk) = self.disk.as_mut().filter(|_| !missing.is_empty()) {
+            disk.save();
+        }
         if missing.iter().any(|key| key.shader.user.is_some()) {
             self.drop_idle_user_code(&indices);
         }
@@ -113,7 +124,11 @@ impl Pipelines {
     }
 }
 
-fn compile(device: &wgpu::Device, key: &PipelineKey) -> Pipeline {
+fn compile(
+    device: &wgpu::Device,
+    key: &PipelineKey,
+    cache: Option<&wgpu::PipelineCache>,
+) -> Pipeline {
     let label = Some(key.shader.module);
     let _span = tracing::debug_span!("compile", shader = key.shader.module).entered();
     let source = shaders::link(&key.shader).source;
@@ -130,6 +145,8 @@ fn compile(device: &wgpu::Device, key: &PipelineKey) -> Pipeline {
         wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Wgsl(source.into()) };
     // The counter that wgpu adds to each loop keeps drivers from unrolling it.
     let checks = wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..Default::default() };
+    // A caller's shaders come and go, and would pile up on the disk.
+    let cache = cache.filter(|_| key.shader.user.is_none());
     let module = &match key.shader.user {
         Some(_) => device.create_shader_module(descriptor),
         // SAFETY: only built-in code comes here, and each of its loops counts to a bound.
@@ -158,7 +175,7 @@ fn compile(device: &wgpu::Device, key: &PipelineKey) -> Pipeline {
                     miss: stage("on_miss"),
                     intersections: &[hit],
                     max_recursion_depth: 1,
-                    cache: None,
+                    cache,
                 },
             ))
         }
@@ -169,7 +186,7 @@ fn compile(device: &wgpu::Device, key: &PipelineKey) -> Pipeline {
                 module,
                 entry_point: None,
                 compilation_options: options(),
-                cache: None,
+                cache,
             }))
         }
         Some(state) => {
@@ -196,14 +213,18 @@ fn compile(device: &wgpu::Device, key: &PipelineKey) -> Pipeline {
                 depth_stencil: state.depth.map(|format| wgpu::DepthStencilState {
                     format,
                     depth_write_enabled: Some(true),
-                    depth_compare: Some(wgpu::CompareFunction::Greater),
+                    depth_compare: Some(if state.overwrites {
+                        wgpu::CompareFunction::Always
+                    } else {
+                        wgpu::CompareFunction::Greater
+                    }),
                     stencil: Default::default(),
                     bias: Default::default(),
                 }),
                 multisample: Default::default(),
                 fragment: interface.stages.contains(ShaderStages::FRAGMENT).then_some(fragment),
                 multiview_mask: None,
-                cache: None,
+                cache,
             }))
         }
     };

@@ -287,7 +287,7 @@ fn record_draws(
             Some((buffer, offset)) => {
                 pass.draw_indirect(sources.resources.buffer(buffer.id), offset)
             }
-            None => pass.draw(0..3, 0..1),
+            None => pass.draw(0..3 * draw.triangles, 0..1),
         }
     }
 }

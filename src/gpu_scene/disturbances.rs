@@ -11,7 +11,7 @@ use crate::{Bounds, scene::MAX_COORDINATE};
 /// Places beyond this many are merged, which can only cause more shadows to be drawn again.
 const MOST_PLACES: usize = 64;
 /// The same for one chunk of instances.
-const MOST_NOTES: usize = 8;
+const MOST_NOTES: usize = 4;
 /// A view that has missed more syncs with changes than this draws all its shadows again.
 const REMEMBERED_SYNCS: usize = 8;
 
@@ -19,27 +19,39 @@ type Places = SmallVec<[Bounds; 1]>;
 
 #[derive(Default)]
 pub(crate) struct Disturbances {
-    /// Among the casters that stand still.
-    pub still: Places,
-    /// Among those that are `INSTANCE_MOBILE`, and SDFs.
+    /// Casters that stand still. They tend to leave in one place and arrive in another, so the two
+    /// are not merged.
+    left: Places,
+    arrived: Places,
+    /// Casters that are `INSTANCE_MOBILE`, and SDFs.
     pub mobile: Places,
 }
 
 impl Disturbances {
-    pub(super) fn note(&mut self, share: &Share, bounds: Bounds) {
-        if share.casts_shadows {
-            add(if share.mobile { &mut self.mobile } else { &mut self.still }, bounds, MOST_NOTES);
-        }
+    pub fn still(&self) -> impl Iterator<Item = &Bounds> {
+        self.left.iter().chain(&self.arrived)
+    }
+
+    pub(super) fn note(&mut self, share: &Share, bounds: Bounds, arrives: bool) {
+        let places = match share.mobile {
+            _ if !share.casts_shadows => return,
+            true => &mut self.mobile,
+            false if arrives => &mut self.arrived,
+            false => &mut self.left,
+        };
+        add(places, bounds, MOST_NOTES);
     }
 
     pub(super) fn extend(&mut self, other: &Self) {
-        other.still.iter().for_each(|&bounds| add(&mut self.still, bounds, MOST_PLACES));
-        other.mobile.iter().for_each(|&bounds| add(&mut self.mobile, bounds, MOST_PLACES));
+        let own = [&mut self.left, &mut self.arrived, &mut self.mobile];
+        for (places, more) in own.into_iter().zip([&other.left, &other.arrived, &other.mobile]) {
+            more.iter().for_each(|&bounds| add(places, bounds, MOST_PLACES));
+        }
     }
 
     pub(super) fn everywhere() -> Self {
         let everything = Bounds::around(DVec3::ZERO, DVec3::splat(MAX_COORDINATE));
-        Self { still: [everything].into(), mobile: Places::new() }
+        Self { left: [everything].into(), ..Self::default() }
     }
 }
 
@@ -60,7 +72,7 @@ pub(super) struct Log {
 
 impl Log {
     pub fn push(&mut self, sync: u64, disturbances: Disturbances) {
-        if disturbances.still.is_empty() && disturbances.mobile.is_empty() {
+        if disturbances.still().next().is_none() && disturbances.mobile.is_empty() {
             return;
         }
         self.entries.push_back((sync, disturbances));

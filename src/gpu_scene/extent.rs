@@ -48,7 +48,7 @@ impl Summary {
 
 #[derive(Default)]
 pub(super) struct Extent {
-    objects: Vec<Box<[Bounds; CHUNK]>>,
+    objects: Vec<[Bounds; CHUNK]>,
     chunks: Vec<Summary>,
     whole: Summary,
     /// The last answer of `within`, and the sphere that it was for.
@@ -70,7 +70,7 @@ impl Region<'_> {
 impl Extent {
     /// Those that are changed must be summarized, and then the whole must settle.
     pub fn regions(&mut self, count: usize) -> impl Iterator<Item = Region<'_>> {
-        self.objects.resize_with(count, || Box::new([Bounds::EMPTY; CHUNK]));
+        self.objects.resize(count, [Bounds::EMPTY; CHUNK]);
         self.chunks.resize(count, Summary::default());
         let chunks = self.objects.iter_mut().zip(&mut self.chunks);
         chunks.map(|(objects, summary)| Region { objects, summary })

@@ -56,7 +56,7 @@ pub(super) struct Instances {
     /// The slots that are left empty until their mesh has been uploaded.
     waiting: BTreeSet<u32>,
     marks: Vec<Marks>,
-    shares: Vec<Box<[Option<Share>; CHUNK]>>,
+    shares: Vec<[Option<Share>; CHUNK]>,
     pub workload: Workload,
     pub extent: Extent,
 }
@@ -115,7 +115,7 @@ impl Instances {
             marks.due |= marks.mobile & !marks.stirred;
         }
 
-        self.shares.resize_with(self.marks.len(), || Box::new([None; CHUNK]));
+        self.shares.resize(self.marks.len(), [None; CHUNK]);
         let regions = self.extent.regions(self.marks.len());
         let chunks = (0..).step_by(CHUNK).zip(&mut self.marks).zip(&mut self.shares).zip(regions);
         let due = chunks.filter(|(((_, marks), _), _)| marks.due != 0);
@@ -191,7 +191,7 @@ impl Chunk<'_> {
         let (share, bounds) = (&mut self.shares[offset], &mut self.region.objects[offset]);
         if let Some(old) = share {
             changes.growth.count(old, -1);
-            changes.disturbances.note(old, *bounds);
+            changes.disturbances.note(old, *bounds, false);
         }
         let old = share.take();
         *bounds = shown.map_or(Bounds::EMPTY, |(_, bounds)| bounds);
@@ -203,7 +203,7 @@ impl Chunk<'_> {
             self.marks.mobile |= u128::from(mobile) << offset;
             let new = share.insert(Share::of(scene, placement, mobile));
             changes.growth.count(new, 1);
-            changes.disturbances.note(new, bounds);
+            changes.disturbances.note(new, bounds, true);
             let history = INSTANCE_NEW * u32::from(is_new) + INSTANCE_MOBILE * u32::from(mobile);
             instance_record::record(scene, placement, meshes, poses, sync, history)
         }));

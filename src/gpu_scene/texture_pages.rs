@@ -108,7 +108,7 @@ impl TexturePages {
         self.places[texture.index() as usize].expect("every texture has been placed")
     }
 
-    /// The pages, and whether anything was uploaded. `budget` is in bytes.
+    /// The pages, and whether records made earlier may be out of date. `budget` is in bytes.
     pub fn sync(
         &mut self,
         scene: &Scene,
@@ -116,8 +116,10 @@ impl TexturePages {
         budget: u64,
         graph: &mut Graph,
     ) -> Result<([Texture; PAGES], bool)> {
-        let changed: Vec<_> =
-            scene.textures.changes(&mut self.cursor).map(|(index, _)| index).collect();
+        let before = self.cursor;
+        let changed: Vec<_> = scene.textures.changed_slots(&mut self.cursor).collect();
+        // Only a material that has changed since can use a texture that is new.
+        let is_old = |index: u32| scene.textures.held_since(before, index).is_some();
         for &index in &changed {
             self.evict(index);
             self.blocky.remove(&index);
@@ -125,6 +127,8 @@ impl TexturePages {
         let mut arrivals = Vec::new();
         if !changed.is_empty() {
             arrivals = self.arrange(scene, limits)?;
+        }
+        if changed.iter().copied().any(is_old) {
             self.material_cursor = Cursor::default();
         }
         arrivals.extend(self.newly_blocky(scene));
@@ -158,7 +162,7 @@ impl TexturePages {
         let waiting = deliveries.iter().filter(|it| it.missing > 0);
         self.incomplete =
             waiting.map(|it| (it.texture.index(), (it.texture, it.missing))).collect();
-        Ok((textures, true))
+        Ok((textures, deliveries.iter().any(|it| is_old(it.texture.index()))))
     }
 
     /// How many textures lack some of their levels.

@@ -65,8 +65,25 @@ pub(crate) struct Draw {
     /// Starts from zeros, which in reverse Z is the far plane.
     pub clear: bool,
     pub cull_back_faces: bool,
-    /// Where the draw's arguments are; without them it is one triangle.
+    /// Replaces the depth that is there, even if that is nearer.
+    pub overwrites: bool,
+    /// Where the draw's arguments are; without them it is `triangles`.
     pub arguments: Option<(Buffer, u64)>,
+    pub triangles: u32,
+}
+
+impl Draw {
+    /// One triangle, on top of what is there.
+    pub fn onto(target: DrawTarget) -> Self {
+        Self {
+            target,
+            clear: false,
+            cull_back_faces: false,
+            overwrites: false,
+            arguments: None,
+            triangles: 1,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -221,7 +238,7 @@ impl NodeBuilder<'_> {
 
     /// One triangle over the whole target.
     pub fn draw_full_screen(self, target: DrawTarget) {
-        self.draw(Draw { target, clear: true, cull_back_faces: false, arguments: None });
+        self.draw(Draw { clear: true, ..Draw::onto(target) });
     }
 
     fn finish(self, work: Work) {

@@ -51,6 +51,8 @@ impl Rig {
             track.1[property] = Some(numbers.start as u32);
             tracks.push(track);
         }
+        // The scene is quickest to take them in this order.
+        wiring.tracks.sort_by_key(|(node, _)| node.index());
         wiring
     }
 

@@ -149,10 +149,10 @@ impl DrawLists {
                 .with(&context.scene)
                 .with(self)
                 .draw(Draw {
-                    target,
                     clear: std::mem::take(&mut clear),
                     cull_back_faces: bin == 0 && self.purpose == Purpose::Camera,
                     arguments: Some((self.tallies, self.arguments(Some((view, bin))))),
+                    ..Draw::onto(target)
                 });
         }
     }

@@ -1,6 +1,6 @@
 //! Sphere-traces distance functions into the visibility buffer and into shadow maps.
 
-use glam::{DVec3, UVec2, Vec2, Vec3};
+use glam::{UVec2, Vec2, Vec3};
 use wgpu::TextureFormat;
 
 use super::{
@@ -9,7 +9,7 @@ use super::{
     view::{RasterView, View},
 };
 use crate::{
-    Bounds, PassId,
+    PassId,
     gpu_scene::Volume,
     graph::{Draw, DrawTarget, Graph, NodeBuilder, Texture, TextureDesc},
     shader_types::shader_struct,
@@ -105,7 +105,7 @@ pub(crate) fn draw(graph: &mut Graph, context: &Context, mut visibility: Visibil
     let camera = &context.camera;
     let view = (&camera.view, camera.record, camera.sampling.jitter);
     let desc = |format| TextureDesc::new(camera.size, format);
-    for batch in Batch::all(context, view, |it| pixels_of(&it.bounds, &camera.view, camera.size)) {
+    for batch in Batch::all(context, view, |it| camera.view.pixels_of(&it.bounds, camera.size)) {
         let [marched, volumes] = *visibility.marched.get_or_insert_with(|| {
             [
                 graph.texture("marched", desc(TextureFormat::Rgba32Uint).array(2)),
@@ -131,34 +131,14 @@ pub(super) fn cast_shadows(
     (view, record): (&View, RasterView),
     maps: Texture,
 ) {
-    let pixels = |it: &Volume| pixels_of(&it.bounds, view, maps.size).filter(|_| it.casts_shadows);
+    let pixels = |it: &Volume| view.pixels_of(&it.bounds, maps.size).filter(|_| it.casts_shadows);
     for batch in Batch::all(context, (view, record, Vec2::ZERO), pixels) {
         let node = batch.node(graph, context, pass, "raymarch/shadow");
         if maps.format == TextureFormat::R32Uint {
             node.flag("ATOMIC", true).write("shadow_maps", maps).dispatch(batch.size());
         } else {
             let target = DrawTarget { color: None, depth: Some(maps.layer(record.layer)) };
-            node.draw(Draw { target, clear: false, cull_back_faces: false, arguments: None });
+            node.draw(Draw::onto(target));
         }
     }
-}
-
-/// The start and the end of the pixels that may see into `bounds`, with room for jitter.
-fn pixels_of(bounds: &Bounds, view: &View, size: UVec2) -> Option<[UVec2; 2]> {
-    if !view.may_see(bounds) {
-        return None;
-    }
-    let (mut low, mut high) = (Vec2::MAX, Vec2::MIN);
-    for corner in 0..8 {
-        let upper = glam::BVec3::from([1, 2, 4].map(|bit| corner & bit != 0));
-        let position = DVec3::select(upper, bounds.max, bounds.min) - view.origin;
-        let clip = view.clip_from_relative() * position.as_vec3().extend(1.0);
-        if clip.w <= 0.0 {
-            return Some([UVec2::ZERO, size]);
-        }
-        let pixel = (Vec2::new(clip.x, -clip.y) / clip.w * 0.5 + 0.5) * size.as_vec2();
-        (low, high) = (low.min(pixel), high.max(pixel));
-    }
-    let [start, end] = [low - 1.0, high + 2.0].map(|pixel| pixel.as_uvec2().min(size));
-    start.cmplt(end).all().then_some([start, end])
 }

@@ -1,6 +1,6 @@
 //! A frustum that geometry is drawn into: the camera's, or a shadow map's.
 
-use glam::{DVec3, IVec3, Mat3, Mat4, UVec2, Vec2, Vec3, Vec4};
+use glam::{DVec3, IVec3, Mat3, Mat4, UVec2, UVec4, Vec2, Vec3, Vec4};
 
 use crate::{Bounds, gpu_scene::split_position, shader_types::shader_struct};
 
@@ -33,6 +33,8 @@ shader_struct! {
         orthographic: u32,
         /// The width in pixels from which a cluster goes to the fixed-function rasteriser.
         hardware_from: f32,
+        /// The first and the last pixel that need drawing.
+        window: UVec4,
     }
 }
 
@@ -67,6 +69,7 @@ impl View {
             size: size.as_vec2(),
             orthographic: self.orthographic.into(),
             hardware_from,
+            window: (UVec2::ZERO, size - 1).into(),
         }
     }
 
@@ -84,5 +87,25 @@ impl View {
                 && least(back) <= 0.0
                 && bounds.distances(self.origin).0 <= self.far.into()
         }
+    }
+
+    /// The start and the end of the pixels that may see into `bounds`, with room for jitter.
+    pub fn pixels_of(&self, bounds: &Bounds, size: UVec2) -> Option<[UVec2; 2]> {
+        if !self.may_see(bounds) {
+            return None;
+        }
+        let (mut low, mut high) = (Vec2::MAX, Vec2::MIN);
+        for corner in 0..8 {
+            let upper = glam::BVec3::from([1, 2, 4].map(|bit| corner & bit != 0));
+            let position = DVec3::select(upper, bounds.max, bounds.min) - self.origin;
+            let clip = self.clip_from_relative() * position.as_vec3().extend(1.0);
+            if clip.w <= 0.0 {
+                return Some([UVec2::ZERO, size]);
+            }
+            let pixel = (Vec2::new(clip.x, -clip.y) / clip.w * 0.5 + 0.5) * size.as_vec2();
+            (low, high) = (low.min(pixel), high.max(pixel));
+        }
+        let [start, end] = [low - 1.0, high + 2.0].map(|pixel| pixel.as_uvec2().min(size));
+        start.cmplt(end).all().then_some([start, end])
     }
 }

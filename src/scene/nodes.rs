@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::{
     DecalId, EmitterId, FogVolumeId, LightId, LinesId, NodeId, ObjectId, Scene, SdfId, SkinId,
-    Transform, WaterId, propagation::Heritage,
+    Transform, WaterId,
 };
 use crate::{Error, Result, error::require};
 
@@ -35,10 +35,10 @@ pub(crate) struct NodeEntry {
 }
 
 impl NodeEntry {
-    pub(super) fn inherit(&mut self, heritage: Heritage) {
+    pub(super) fn inherit(&mut self, parent: Option<&Self>) {
         (self.world, self.shown) = (self.node.transform.to_affine(), self.node.visible);
-        if let Some((world, shown)) = heritage {
-            (self.world, self.shown) = (world * self.world, shown && self.shown);
+        if let Some(parent) = parent {
+            (self.world, self.shown) = (parent.world * self.world, parent.shown && self.shown);
         }
         self.stale = false;
     }
@@ -64,17 +64,17 @@ impl Scene {
     pub fn add_node(&mut self, parent: Option<NodeId>, transform: Transform) -> Result<NodeId> {
         parent.map(|parent| self.nodes.get(parent)).transpose()?;
         transform.validate()?;
-        let id = self.nodes.insert(NodeEntry {
+        let mut entry = NodeEntry {
             node: Node { parent: None, transform, visible: true },
             world: DAffine3::IDENTITY,
             shown: true,
             stale: false,
             rank: 0,
             attachments: SmallVec::new(),
-        });
+        };
+        entry.inherit(parent.map(|parent| &self.nodes[parent]));
+        let id = self.nodes.insert(entry);
         self.link(id, parent);
-        let heritage = self.heritage(id);
-        self.nodes.edit_quietly(id).inherit(heritage);
         Ok(id)
     }
 
@@ -113,7 +113,7 @@ impl Scene {
         let changed = self.nodes.get(id)?.node.visible != visible;
         let entry = self.nodes.edit_quietly(id);
         (entry.node.visible, entry.stale) = (visible, changed);
-        self.propagate(&[(id, ())]);
+        self.refresh(id);
         Ok(())
     }
 
@@ -125,7 +125,7 @@ impl Scene {
         require(!cycle, "parent", "a node cannot be its own ancestor")?;
         self.link(id, parent);
         self.nodes.edit_quietly(id).stale = true;
-        self.propagate(&[(id, ())]);
+        self.refresh(id);
         Ok(())
     }
 

@@ -54,31 +54,21 @@ impl ObjectEntry {
         self.bounds = mesh.posed_bounds(&self.weights, joints);
     }
 
-    /// Where each copy is, given the object's node and the anchor of its skin.
-    pub(super) fn copies(
+    /// Where a copy is, given the object's node and the anchor of its skin.
+    #[inline]
+    pub(super) fn placement(
         &self,
         id: ObjectId,
+        copy: usize,
         node: &NodeEntry,
         anchor: Option<DVec3>,
-    ) -> impl Iterator<Item = (Handle<Placement>, Placement)> {
-        self.some_copies(self.placement(id, node, anchor), 0..self.placements.len())
-    }
-
-    fn some_copies(
-        &self,
-        shared: Placement,
-        copies: impl IntoIterator<Item = usize>,
-    ) -> impl Iterator<Item = (Handle<Placement>, Placement)> {
-        copies.into_iter().map(move |copy| {
-            let own = self.batch.get(copy).map(Transform::to_affine);
-            let world = own.map_or(shared.world, |own| shared.world * own);
-            (self.placements[copy], Placement { world, ..shared })
-        })
-    }
-
-    fn placement(&self, id: ObjectId, node: &NodeEntry, anchor: Option<DVec3>) -> Placement {
+    ) -> Placement {
         let Object { mesh, material, casts_shadows, .. } = self.object;
-        let (world, bounds) = (anchor.map_or(node.world, DAffine3::from_translation), self.bounds);
+        let (mut world, bounds) =
+            (anchor.map_or(node.world, DAffine3::from_translation), self.bounds);
+        if let Some(own) = self.batch.get(copy) {
+            world *= own.to_affine();
+        }
         Placement { object: id, mesh, material, world, bounds, shown: node.shown, casts_shadows }
     }
 }
@@ -220,20 +210,19 @@ impl Scene {
     }
 
     fn place_copies(&mut self, id: ObjectId, copies: impl IntoIterator<Item = usize>) {
-        let shared = self.placement(id);
-        for (copy, placement) in self.objects[id].some_copies(shared, copies) {
-            *self.placements.edit(copy) = placement;
+        for copy in copies {
+            *self.placements.edit(self.objects[id].placements[copy]) = self.placement(id, copy);
         }
     }
 
-    fn placement(&self, id: ObjectId) -> Placement {
+    fn placement(&self, id: ObjectId, copy: usize) -> Placement {
         let entry = &self.objects[id];
         let anchor = entry.object.skin.map(|skin| self.skins[skin].anchor);
-        entry.placement(id, &self.nodes[entry.object.node], anchor)
+        entry.placement(id, copy, &self.nodes[entry.object.node], anchor)
     }
 
     fn resize_batch(&mut self, id: ObjectId, count: usize) {
-        let placement = self.placement(id);
+        let placement = self.placement(id, 0);
         let placements = &mut self.objects.edit_quietly(id).placements;
         for surplus in placements.drain(count.min(placements.len())..) {
             self.placements.remove(surplus).expect("the object owns its placements");

@@ -1,17 +1,19 @@
 //! Brings what hangs on moved nodes up to date: their descendants, objects and skins. Separate
 //! subtrees and skins have nothing in common, so many of them are done in parallel.
 
-use glam::DAffine3;
+use glam::DVec3;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Attachment, Handle, NodeEntry, NodeId, ObjectId, Placement, Scene, SkinId, Transform};
+use super::{
+    Attachment, Handle, NodeEntry, NodeId, ObjectEntry, ObjectId, Placement, Scene, SkinId,
+    Transform, loan::Loan,
+};
 use crate::{
     Result,
     parallel::{GRAIN, in_runs, together},
 };
 
-/// What a node hands down: its world transform, and whether it is shown.
-pub(super) type Heritage = Option<(DAffine3, bool)>;
+type Roots = SmallVec<[NodeId; 1]>;
 
 /// What a thread has changed, or has left for a later step.
 #[derive(Default)]
@@ -26,7 +28,7 @@ struct Effects {
 
 impl Scene {
     /// Gives each node a transform made from its entry in `moves` and its old transform. The new
-    /// one must be valid, and stay as it is if the entry is applied again.
+    /// one must be valid.
     pub(crate) fn move_nodes<T: Sync>(
         &mut self,
         moves: &[(NodeId, T)],
@@ -34,80 +36,74 @@ impl Scene {
     ) -> Result {
         let _span = tracing::trace_span!("move_nodes").entered();
         moves.iter().try_for_each(|&(id, _)| self.nodes.check(id))?;
-        let write = |entry: &mut NodeEntry, change: &T| {
-            let transform = transform(change, &entry.node.transform);
-            entry.stale |= entry.node.transform != transform;
-            entry.node.transform = transform;
-        };
-        together(moves.len() > GRAIN, || {
+        let latest = latest_of(moves);
+        together(latest.len() > GRAIN, || {
             let nodes = self.nodes.lend();
-            let distinct = in_runs(moves, 1, |run| {
-                run.iter().all(|(id, change)| nodes.take(*id).map(|it| write(it, change)).is_some())
+            in_runs(&latest, 1, |run| {
+                for (id, change) in run {
+                    // SAFETY: `latest` names each node once.
+                    let entry = unsafe { nodes.take(*id) };
+                    let transform = transform(change, &entry.node.transform);
+                    entry.stale |= entry.node.transform != transform;
+                    entry.node.transform = transform;
+                }
             });
-            // Where a node is named twice, the order matters.
-            if distinct.contains(&false) {
-                moves.iter().for_each(|(id, change)| write(self.nodes.edit_quietly(*id), change));
-            }
-            self.propagate(moves);
+            self.propagate(&latest);
         });
         Ok(())
     }
 
-    /// Updates all that depends on the stale ones among `nodes`, each thing once.
-    pub(super) fn propagate<T: Sync>(&mut self, nodes: &[(NodeId, T)]) {
+    /// Updates all that depends on a node, if it is stale.
+    pub(super) fn refresh(&mut self, id: NodeId) {
+        self.propagate(&[&(id, ())]);
+    }
+
+    /// Updates all that depends on the stale ones among `nodes`, which must differ, each thing once.
+    fn propagate<T: Sync>(&mut self, nodes: &[&(NodeId, T)]) {
         let is_stale = |node: NodeId| self.nodes[node].stale;
-        let topmost = in_runs(nodes, 1, |run| {
-            let stale = run.iter().map(|&(id, _)| id).filter(|&id| is_stale(id));
-            let topmost = stale.filter(|&id| !self.lineage(Some(id)).skip(1).any(is_stale));
-            topmost.collect::<SmallVec<[_; 1]>>()
+        let mut roots = in_runs(nodes, 1, |run| {
+            let stale = run.iter().map(|&&(id, _)| id).filter(|&id| is_stale(id));
+            stale.filter(|&id| !self.lineage(Some(id)).skip(1).any(is_stale)).collect::<Roots>()
         });
-        let mut roots: SmallVec<[_; 1]> = topmost.into_iter().flatten().collect();
         let mut skins = Vec::new();
-        let mut weight = nodes.len().div_ceil(roots.len().max(1));
         while !roots.is_empty() {
-            for mut effects in self.descend(&std::mem::take(&mut roots), weight) {
-                roots.extend_from_slice(&effects.children);
+            let mut children = Vec::new();
+            for mut effects in self.descend(&std::mem::take(&mut roots)) {
+                children.append(&mut effects.children);
                 skins.append(&mut effects.skins);
                 self.announce(effects);
             }
-            weight = 1;
+            if !children.is_empty() {
+                roots = in_runs(&children, 1, Roots::from_slice);
+            }
         }
-        self.pose_skins(&skins).into_iter().for_each(|effects| self.announce(effects));
+        self.pose_skins(skins).into_iter().for_each(|effects| self.announce(effects));
     }
 
-    pub(super) fn heritage(&self, id: NodeId) -> Heritage {
-        self.nodes[id]
-            .node
-            .parent
-            .map(|parent| (self.nodes[parent].world, self.nodes[parent].shown))
-    }
-
-    /// No root may be under another.
-    fn descend(&mut self, roots: &[NodeId], weight: usize) -> SmallVec<[Effects; 1]> {
-        let runs = in_runs(roots, weight, |run| {
-            run.iter().map(|&id| (id, self.heritage(id))).collect::<SmallVec<[_; 1]>>()
-        });
+    /// Each run of roots goes to one thread. The roots must differ, and none be under another.
+    fn descend(&mut self, runs: &[Roots]) -> SmallVec<[Effects; 1]> {
         let (nodes, placements) = (self.nodes.lend(), self.placements.lend());
         let (objects, skins) = (&self.objects, &self.skins);
-        in_runs(&runs, if runs.len() > 1 { GRAIN } else { 0 }, |runs| {
+        in_runs(runs, GRAIN, |runs| {
             let (mut effects, mut pending) = (Effects::default(), Vec::new());
             for &root in runs.iter().flatten() {
                 let mut next = Some(root);
-                while let Some((id, heritage)) = next.take().or_else(|| pending.pop()) {
-                    let Some(node) = nodes.take(id) else { continue };
-                    node.inherit(heritage);
+                while let Some(id) = next.take().or_else(|| pending.pop()) {
+                    // SAFETY: the roots' subtrees have no node in common.
+                    let node = unsafe { nodes.take(id) };
+                    // SAFETY: a root's parent is in none of them, and any other this thread is done with.
+                    node.inherit(node.node.parent.map(|parent| unsafe { nodes.peek(parent) }));
                     for &attachment in &node.attachments {
                         match attachment {
                             Attachment::Child(child) if node.attachments.len() > GRAIN => {
                                 effects.children.push(child);
                             }
-                            Attachment::Child(child) => {
-                                pending.push((child, Some((node.world, node.shown))));
-                            }
+                            Attachment::Child(child) => pending.extend(next.replace(child)),
                             Attachment::Object(id) => {
                                 let entry = &objects[id];
                                 let anchor = entry.object.skin.map(|skin| skins[skin].anchor);
-                                effects.place(&placements, entry.copies(id, node, anchor));
+                                // SAFETY: an object is attached once, and to one node.
+                                unsafe { effects.place(&placements, (id, entry), node, anchor) };
                             }
                             Attachment::Joint(skin) if effects.skins.last() == Some(&skin) => {}
                             Attachment::Joint(skin) => effects.skins.push(skin),
@@ -120,20 +116,26 @@ impl Scene {
         })
     }
 
-    fn pose_skins(&mut self, ids: &[SkinId]) -> SmallVec<[Effects; 1]> {
+    fn pose_skins(&mut self, mut ids: Vec<SkinId>) -> SmallVec<[Effects; 1]> {
         let Some(&first) = ids.first() else { return smallvec![] };
+        ids.sort_unstable_by_key(|id| id.index());
+        ids.dedup();
         let joints = self.skins[first].matrices.len();
         let (skins, objects) = (self.skins.lend(), self.objects.lend());
         let (placements, nodes, meshes) = (self.placements.lend(), &self.nodes, &self.meshes);
-        in_runs(ids, joints, |run| {
+        in_runs(&ids, joints, |run| {
             let mut effects = Effects::default();
-            for skin in run.iter().filter_map(|&id| skins.take(id)) {
+            for &id in run {
+                // SAFETY: the skins differ.
+                let skin = unsafe { skins.take(id) };
                 skin.follow_joints(nodes);
                 for &id in &skin.objects {
-                    let entry = objects.take(id).expect("an object has one skin");
+                    // SAFETY: an object is listed once, and by one skin.
+                    let entry = unsafe { objects.take(id) };
                     entry.fit_bounds(meshes, Some(&skin.matrices));
-                    let node = &nodes[entry.object.node];
-                    effects.place(&placements, entry.copies(id, node, Some(skin.anchor)));
+                    let (node, anchor) = (&nodes[entry.object.node], Some(skin.anchor));
+                    // SAFETY: likewise.
+                    unsafe { effects.place(&placements, (id, entry), node, anchor) };
                     effects.objects.push(id);
                 }
             }
@@ -160,15 +162,32 @@ impl Scene {
     }
 }
 
+/// The last entry for each node.
+fn latest_of<'m, T>(moves: &'m [(NodeId, T)]) -> SmallVec<[&'m (NodeId, T); 1]> {
+    let mut latest: SmallVec<[&(NodeId, T); 1]> = moves.iter().collect();
+    if !moves.is_sorted_by(|a, b| a.0.index() < b.0.index()) {
+        latest.reverse();
+        latest.sort_by_key(|(id, _)| id.index());
+        latest.dedup_by_key(|(id, _)| *id);
+    }
+    latest
+}
+
 impl Effects {
-    fn place(
+    /// # Safety
+    ///
+    /// The object has not been placed through this loan before.
+    unsafe fn place(
         &mut self,
-        placements: &super::loan::Loan<Placement, Placement>,
-        copies: impl Iterator<Item = (Handle<Placement>, Placement)>,
+        placements: &Loan<Placement, Placement>,
+        (id, entry): (ObjectId, &ObjectEntry),
+        node: &NodeEntry,
+        anchor: Option<DVec3>,
     ) {
-        for (id, placement) in copies {
-            *placements.take(id).expect("a copy belongs to one object") = placement;
-            self.placements.push(id);
+        for (copy, &handle) in entry.placements.iter().enumerate() {
+            // SAFETY: a copy belongs to one object.
+            *unsafe { placements.take(handle) } = entry.placement(id, copy, node, anchor);
+            self.placements.push(handle);
         }
     }
 }

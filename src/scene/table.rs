@@ -1,9 +1,6 @@
 //! Generational storage that remembers what changed, for any number of readers.
 
-use std::{
-    collections::VecDeque, fmt, hash::Hash, marker::PhantomData, ops::Index,
-    sync::atomic::AtomicU64,
-};
+use std::{collections::VecDeque, fmt, hash::Hash, marker::PhantomData, ops::Index};
 
 use super::loan::Loan;
 use crate::{Error, Result};
@@ -75,8 +72,6 @@ pub(crate) struct Table<K, V = K> {
     scene: u32,
     slots: Vec<Slot>,
     values: Vec<Option<V>>,
-    lent_in: Vec<AtomicU64>,
-    loans: u64,
     free: Vec<u32>,
     /// The slots of the most recent changes; the last is change number `changes - 1`.
     journal: VecDeque<u32>,
@@ -86,8 +81,8 @@ pub(crate) struct Table<K, V = K> {
 
 impl<K, V> Table<K, V> {
     pub fn new(noun: &'static str, scene: u32) -> Self {
-        let (slots, values, lent_in, loans, free, journal, changes, kind) = Default::default();
-        Self { noun, scene, slots, values, lent_in, loans, free, journal, changes, kind }
+        let (slots, values, free, journal, changes, kind) = Default::default();
+        Self { noun, scene, slots, values, free, journal, changes, kind }
     }
 
     pub fn len(&self) -> usize {
@@ -103,7 +98,7 @@ impl<K, V> Table<K, V> {
         let index = self.free.pop().unwrap_or_else(|| {
             self.slots.push(Slot::default());
             self.values.push(None);
-            self.lent_in.push(AtomicU64::new(0));
+
             self.slot_count() - 1
         });
         self.slots[index as usize].generation += 1;
@@ -153,8 +148,7 @@ impl<K, V> Table<K, V> {
 
     /// For editing from several threads.
     pub fn lend(&mut self) -> Loan<'_, K, V> {
-        self.loans += 1;
-        Loan::new(&mut self.values, &mut self.lent_in, self.loans)
+        Loan::new(&mut self.values)
     }
 
     /// For bookkeeping that no reader mirrors. The handle must be valid.
@@ -272,16 +266,6 @@ mod tests {
                 assert_eq!(table.changes(cursor).count(), 0);
             }
         }
-    }
-
-    #[test]
-    fn a_loan_hands_out_each_item_once() {
-        let mut table = Table::<u8>::new("byte", 0);
-        let [first, second] = [1, 2].map(|value| table.insert(value));
-        let loan = table.lend();
-        std::mem::swap(loan.take(first).unwrap(), loan.take(second).unwrap());
-        assert_eq!(loan.take(first), None);
-        assert_eq!(table.lend().take(first), Some(&mut 2));
     }
 
     #[test]

@@ -16,7 +16,7 @@ use crate::{
     shader_types::{ShaderStruct, StructLayout},
 };
 
-pub(super) const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/wgsl.rs"));
+pub(crate) const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/wgsl.rs"));
 
 const GEOMETRY_STRUCTS: &[&StructLayout] = &[
     geometry::Vertex::LAYOUT,

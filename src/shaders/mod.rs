@@ -7,7 +7,7 @@ mod tests;
 mod user;
 
 pub(crate) use interface::{Interface, Slot};
-pub(crate) use link::link;
+pub(crate) use link::{FILES, link};
 use smallvec::SmallVec;
 pub(crate) use user::UserSource;
 

@@ -90,8 +90,9 @@ fn settings() -> Vec<Settings> {
     };
     graded.grading.lut =
         Some(Lut::from_cube(&format!("LUT_3D_SIZE 2\n{}", "0 0 0\n".repeat(8))).unwrap());
-    let upscaled = Settings { upscale: 0.5, ..Settings::default() };
+    let upscaled = Settings { upscale: 0.5, raster: Raster::Compute, ..Settings::default() };
     (graded.ssao, graded.ssgi) = (false, false);
+    graded.shadows.update = settings::ShadowUpdate::Always;
     let occluded = Settings { ssgi: false, unified_gbuffer: false, ..Settings::default() };
     let inspected =
         Settings { debug_view: settings::DebugView::Reflections, ..Settings::default() };
@@ -100,10 +101,11 @@ fn settings() -> Vec<Settings> {
 }
 
 /// Moves one object of several, so that shadow maps are drawn in parts.
-fn stir(scene: &mut Scene) {
+fn stir(scene: &mut Scene, size: f32) {
     let node = scene.objects.at(0).unwrap().object.node;
     let height = scene.node(node).unwrap().transform.translation.y;
-    scene.set_transform(node, Transform::at([0.0, 0.1 - height, 0.0])).unwrap();
+    let swollen = Transform::at([0.0, 0.1 - height, 0.0]).with_scale([size; 3]);
+    scene.set_transform(node, swollen).unwrap();
 }
 
 /// The nodes of many frames on this device.
@@ -123,7 +125,7 @@ fn nodes(capabilities: &Capabilities) -> Vec<Node> {
                 let camera =
                     &Camera::looking_at([f64::from(format == Rgba32Float), 2.0, 8.0], [0.0; 3]);
                 let asks = format == Rgba16Float;
-                stir(scene);
+                stir(scene, if settings.ssgi { 8.0 } else { 1.0 });
                 let request = Request {
                     scene,
                     camera,

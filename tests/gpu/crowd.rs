@@ -2,7 +2,7 @@
 //! and views that share a scene. A renderer that has seen no earlier frame gives the answer.
 
 use specula::{
-    Camera, Environment, Fog, Light, MeshData, NodeId, Scene, Settings, Transform,
+    Camera, Environment, Fog, Light, Mesh, MeshData, NodeId, Object, Scene, Settings, Transform,
     glam::{DVec3, Quat, Vec3},
     headless::Headless,
     settings::{DebugView, Reflections},
@@ -15,6 +15,8 @@ struct Crowd {
     scene: Scene,
     figures: Vec<[NodeId; 2]>,
     pillar: NodeId,
+    /// Of birds all over the sky, so that shadow maps cannot be mended in patches while it moves.
+    flock: NodeId,
 }
 
 impl Crowd {
@@ -27,7 +29,14 @@ impl Crowd {
         world.light(Light::spot(60.0, 0.4, 0.7), [-2.0, 6.0, 0.0]);
         let mut scene = world.scene;
         let figures = (0..14).map(|_| add_skinned(&mut scene, None, limb(), matte(0.9))).collect();
-        let mut crowd = Self { scene, figures, pillar };
+        let bird = scene.add_mesh(Mesh::new(MeshData::cuboid(Vec3::splat(0.4))).unwrap());
+        let plumage = scene.add_material(matte(0.3)).unwrap();
+        let flock = scene.add_node(None, Transform::IDENTITY).unwrap();
+        let birds = scene.add_object(Object::new(flock, bird, plumage)).unwrap();
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut place = |_| Transform::at((random_offset(&mut rng) * 30.0).with_y(2.0));
+        scene.set_instances(birds, &(0..300).map(&mut place).collect::<Vec<_>>()).unwrap();
+        let mut crowd = Self { scene, figures, pillar, flock };
         crowd.pose(0.0);
         crowd
     }
@@ -61,19 +70,32 @@ fn a_moving_crowd_looks_as_it_does_when_put_in_place() {
         studio.settings.lod = true;
         studio.on_each_route(|studio| {
             let (mut crowd, mut reference) = (Crowd::new(), another_view(studio));
-            let mut pillar = Transform::at([1.0, 2.0, -2.0]);
-            // They walk, stop while the camera turns and comes near, and walk on in fog.
-            let steps = [(0.1, 0.0, 7.0), (0.2, 0.0, 7.0), (0.3, 0.0, 7.0), (0.3, 0.1, 7.0)];
-            let steps =
-                steps.into_iter().chain([(0.3, -20.0, -30.0), (0.4, 0.0, 7.0), (0.5, 0.0, 7.0)]);
+            let far = (-20.0, -30.0);
+            // The time of the figures, the places of the flock and the pillar, and the camera's.
+            let steps = [
+                (0.1, 0.0, 1.0, (0.0, 7.0)),
+                (0.2, 0.1, 1.0, (0.0, 7.0)),
+                (0.3, 0.2, 1.0, (0.0, 7.0)),
+                (0.4, 0.3, 1.0, (0.0, 7.0)),
+                (0.4, 0.3, 1.0, (0.1, 7.0)),
+                (0.4, 0.3, 2.0, (0.1, 7.0)),
+                (0.5, 0.4, 2.0, (0.1, 7.0)),
+                (0.5, 0.4, 2.0, far),
+                (0.6, 0.5, 2.0, far),
+                (0.7, 0.6, 2.0, far),
+            ];
             studio.submit(&crowd.scene, &eye(0.0, 7.0));
-            for (step, (time, x, z)) in steps.enumerate() {
+            for (step, (time, flock, pillar, (x, z))) in steps.into_iter().enumerate() {
                 let mut placed = Crowd::new();
-                pillar.translation.x += f64::from(step == 2);
                 for crowd in [&mut crowd, &mut placed] {
                     crowd.pose(time);
-                    crowd.scene.set_transform(crowd.pillar, pillar).unwrap();
-                    if step == 6 {
+                    let moves =
+                        [(crowd.flock, [flock, 0.0, 0.0]), (crowd.pillar, [pillar, 2.0, -2.0])];
+                    crowd
+                        .scene
+                        .set_transforms(&moves.map(|(it, to)| (it, Transform::at(to))))
+                        .unwrap();
+                    if step == 9 {
                         crowd.scene.set_fog(Fog::uniform(0.03)).unwrap();
                         studio.renderer().cut();
                     }

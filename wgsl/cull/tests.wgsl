@@ -58,8 +58,8 @@ fn sight(view: RasterView, pose: Pose, center: vec3f, half_size: vec3f) -> Sight
     let top_left = uv_from_ndc(vec2f(low.x, high.y)) * view.size;
     let bottom_right = uv_from_ndc(vec2f(high.x, low.y)) * view.size;
     // The margin covers the snapping of vertices to the rasteriser's grid.
-    seen.first = vec2i(clamp(ceil(top_left - 0.52), vec2f(), view.size));
-    seen.last = vec2i(clamp(floor(bottom_right - 0.48), vec2f(-1.0), view.size - 1.0));
+    seen.first = vec2i(clamp(ceil(top_left - 0.52), vec2f(view.window.xy), view.size));
+    seen.last = vec2i(clamp(floor(bottom_right - 0.48), vec2f(-1.0), vec2f(view.window.zw)));
     seen.width = max(bottom_right.x - top_left.x, bottom_right.y - top_left.y);
     seen.nearest_depth = high.z;
     return seen;

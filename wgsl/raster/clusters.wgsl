@@ -29,7 +29,7 @@ fn draw_triangle(source: Source, triangle: u32) {
     let local = cluster_corners(source.header, triangle);
     let corners = mat3x4f(projected[local.x], projected[local.y], projected[local.z]);
     let extent = screen_extent(corners);
-    let pixels = pixels_in(extent, source.view.size);
+    let pixels = pixels_in(extent, source.view);
     let turn = winding(corners);
     if any(pixels.xy > pixels.zw) || !is_drawn(source, turn) {
         return;

@@ -79,10 +79,10 @@ fn is_small(corners: mat3x4f, extent: vec4f) -> bool {
     return are_snapped(corners) && all(extent.zw - extent.xy <= vec2f(SMALL * f32(SUBPIXELS)));
 }
 
-// The first and the last pixel whose centre is inside `extent` and on the screen.
-fn pixels_in(extent: vec4f, size: vec2f) -> vec4i {
+// The first and the last pixel whose centre is inside `extent` and in the view's window.
+fn pixels_in(extent: vec4f, view: RasterView) -> vec4i {
     let pixels = extent / f32(SUBPIXELS) - 0.5;
-    return vec4i(vec4f(clamp(ceil(pixels.xy), vec2f(), size), clamp(floor(pixels.zw), vec2f(-1.0), size - 1.0)));
+    return vec4i(vec4f(clamp(ceil(pixels.xy), vec2f(view.window.xy), view.size), clamp(floor(pixels.zw), vec2f(-1.0), vec2f(view.window.zw))));
 }
 
 fn pixel_center(pixel: vec2i) -> vec2i {

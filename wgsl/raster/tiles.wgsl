@@ -20,7 +20,7 @@ fn draw_tiles(id: u32, origin: vec2i, whole: bool, thread: vec2i) {
     if whole && (is_small(corners, extent) || !is_drawn(source, turn)) {
         return;
     }
-    let pixels = pixels_in(extent, source.view.size);
+    let pixels = pixels_in(extent, source.view);
     let origins = select(origin.xyxy, pixels, whole);
     for (var y = origins.y; y <= origins.w; y += TILE) {
         for (var x = origins.x; x <= origins.z; x += TILE) {

@@ -57,6 +57,9 @@ pub struct Options {
     /// What to ask of the device.
     #[arg(long, value_enum, default_value_t = Limits::Native)]
     pub limits: Limits,
+    /// Keeps compiled shaders here between runs, for a driver that has no cache of its own.
+    #[arg(long, value_name = "FOLDER")]
+    pub shader_cache: Option<PathBuf>,
     /// Starts from one of the benchmark workloads instead of the best picture.
     #[arg(long, value_enum)]
     pub preset: Option<Preset>,

@@ -47,6 +47,7 @@ impl Stage {
         let ((scene, content, camera), gpu) = (loaded?, gpu?);
         let mut headless = Headless::new(&gpu, options.size, format)?;
         headless.renderer.settings = settings;
+        options.shader_cache.iter().for_each(|folder| headless.renderer.cache_shaders_in(folder));
         Ok(Self { scene, camera, gpu, headless, content })
     }
 

@@ -1,7 +1,7 @@
-//! An array of shadow maps, each drawn again only when it has to be. While things move, a second
-//! array keeps what stands still, so that only they are drawn again.
+//! An array of shadow maps, each drawn again only where it has to be. While much is moving, a second
+//! array keeps what stands still.
 
-use glam::UVec2;
+use glam::{UVec2, UVec4, Vec2, Vec4Swizzles};
 use wgpu::TextureFormat;
 
 use super::{
@@ -11,7 +11,7 @@ use super::{
 use crate::{
     PassId,
     gpu_scene::Disturbances,
-    graph::{Draw, DrawTarget, Graph, Texture, TextureDesc},
+    graph::{Buffer, Draw, DrawTarget, Graph, Texture, TextureDesc},
     passes::{
         Context,
         cull::{Casters, DrawLists, MAX_VIEWS, Purpose},
@@ -20,10 +20,19 @@ use crate::{
         view::RasterView,
     },
     settings::ShadowUpdate,
+    shader_types::shader_struct,
 };
 
 /// In texels. The bias in `shadows/sample.wgsl` allows for this much.
 const LOD_ERROR: f32 = 0.75;
+
+shader_struct! {
+    struct SeedParams {
+        window: UVec4,
+        size: Vec2,
+        pad: Vec2,
+    }
+}
 
 pub(super) struct Plan {
     pub name: &'static str,
@@ -68,28 +77,28 @@ impl MapArray {
         }
         let workload = &context.scene.workload;
         let mixed = workload.still_clusters > 0 && workload.mobile_clusters > 0;
-        let policy = Policy { lod: context.settings.lod, update: plan.update, mixed };
+        let policy =
+            Policy { size: plan.size, lod: context.settings.lod, update: plan.update, mixed };
         let (layers, redraws) = self.layers.assign(requests, policy, disturbances);
 
         let painter = Painter { context, plan, requests };
         let those = |test: fn(Method) -> bool| -> Vec<_> {
             redraws.iter().copied().filter(|redraw| test(redraw.method)).collect()
         };
-        painter.draw(graph, &those(|method| method == Method::Whole), Casters::All, texture);
+        painter.draw(graph, &those(|method| method == Method::Direct), Casters::All, texture);
         if self.layers.have_bases() {
             let (base, _) = graph.kept_texture((plan.name, 1), desc);
             painter.draw(graph, &those(|method| method == Method::OnNewBase), Casters::Still, base);
-            let on_base = those(|method| method != Method::Whole);
-            for &Redraw { layer, .. } in &on_base {
-                graph.copy(plan.pass, base.layer(layer), texture.layer(layer));
-            }
+            let on_base = those(|method| method != Method::Direct);
+            painter.restore(graph, &on_base, [base, texture]);
             painter.draw(graph, &on_base, Casters::Mobile, texture);
         }
-        for redraw in &redraws {
+        let maps: Vec<_> = redraws.chunk_by(|a, b| a.layer == b.layer).collect();
+        for redraw in maps.iter().map(|patches| &patches[0]) {
             let view = (&requests[redraw.request].view, painter.record(redraw));
             raymarch::cast_shadows(graph, context, plan.pass, view, texture);
         }
-        Updated { texture, layers, drawn: redraws.len() }
+        Updated { texture, layers, drawn: maps.len() }
     }
 }
 
@@ -104,7 +113,42 @@ impl Painter<'_> {
         let lod_error = if self.context.settings.lod { LOD_ERROR } else { 0.0 };
         let (view, size) = (&self.requests[redraw.request].view, UVec2::splat(self.plan.size));
         let record = view.record(size, lod_error, self.plan.route.hardware_from());
-        RasterView { layer: redraw.layer, ..record }
+        let [start, end] = redraw.patch;
+        RasterView { layer: redraw.layer, window: (start, end - 1).into(), ..record }
+    }
+
+    /// Copies whole layers from the second array.
+    fn restore(&self, graph: &mut Graph, redraws: &[Redraw], [base, maps]: [Texture; 2]) {
+        // On a GPU a shader copies several times faster, but it cannot write depth.
+        if self.plan.route.uses_hardware() || self.context.capabilities.software {
+            for &Redraw { layer, .. } in redraws {
+                graph.copy(self.plan.pass, base.layer(layer), maps.layer(layer));
+            }
+            return;
+        }
+        for batch in redraws.chunks(MAX_VIEWS as usize) {
+            let views: Vec<_> = batch.iter().map(|redraw| self.record(redraw)).collect();
+            let buffer = graph.array_of("views", MAX_VIEWS, &views);
+            self.clear(graph, (buffer, &views), Some(base), maps);
+        }
+    }
+
+    fn clear(
+        &self,
+        graph: &mut Graph,
+        (buffer, views): (Buffer, &[RasterView]),
+        base: Option<Texture>,
+        maps: Texture,
+    ) {
+        let sizes = views.iter().map(|view| view.window.zw() - view.window.xy() + 1);
+        // A workgroup of 16 by 16 threads covers 32 by 32 texels.
+        let threads = (sizes.fold(UVec2::ZERO, UVec2::max) + 31) / 32 * 16;
+        graph
+            .node(self.plan.pass, "shadows/clear")
+            .read("views", buffer)
+            .read_if("BASE", "base", base)
+            .write("shadow_maps", maps)
+            .dispatch_layers(threads, views.len() as u32);
     }
 
     fn draw(&self, graph: &mut Graph, redraws: &[Redraw], casters: Casters, maps: Texture) {
@@ -139,30 +183,32 @@ impl Painter<'_> {
             if route.uses_hardware() { graph.texture("compute shadows", scratch) } else { maps };
         if route.uses_compute() {
             if clear || route.uses_hardware() {
-                graph
-                    .node(pass, "shadows/clear")
-                    .read("views", lists.views)
-                    .write("shadow_maps", atomic)
-                    .dispatch_layers((maps.size + 1) / 2, views.len() as u32);
+                self.clear(graph, (lists.views, views), None, atomic);
             }
             lists.draw_in_compute(graph, context, pass, atomic.into());
         }
         for (index, view) in (0..).zip(views).filter(|_| route.uses_hardware()) {
             let target = DrawTarget { color: None, depth: Some(maps.layer(view.layer)) };
-            if route.uses_compute() {
+            let is_whole = view.window == (UVec2::ZERO, maps.size - 1).into();
+            let seeds = route.uses_compute() || (clear && !is_whole);
+            if seeds {
+                let draw = Draw {
+                    clear: clear && is_whole,
+                    overwrites: clear,
+                    triangles: 2,
+                    ..Draw::onto(target)
+                };
                 graph
                     .node(pass, "shadows/seed")
-                    .read("drawn", atomic.layer(view.layer))
-                    .draw(Draw { target, clear, cull_back_faces: false, arguments: None });
+                    .params(SeedParams { window: view.window, size: view.size, pad: Vec2::ZERO })
+                    .read_if(
+                        "DRAWN",
+                        "drawn",
+                        route.uses_compute().then(|| atomic.layer(view.layer)),
+                    )
+                    .draw(draw);
             }
-            lists.draw_in_hardware(
-                graph,
-                context,
-                pass,
-                index,
-                target,
-                clear && !route.uses_compute(),
-            );
+            lists.draw_in_hardware(graph, context, pass, index, target, clear && !seeds);
         }
     }
 }

@@ -4,6 +4,7 @@ mod cascades;
 mod layers;
 mod local;
 mod maps;
+mod patches;
 mod receivers;
 
 use glam::{Mat4, Vec4};
