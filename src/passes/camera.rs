@@ -55,6 +55,8 @@ pub(crate) struct FrameCamera {
     /// What the scene is drawn at.
     pub size: UVec2,
     pub sampling: Sampling,
+    /// The frame has nothing to do with the last.
+    pub is_cut: bool,
     pub route: Rasterizer,
     pub record: RasterView,
     pub surroundings: Surroundings,
@@ -116,7 +118,17 @@ impl CameraTracker {
             ..Default::default()
         };
         let buffer = graph.buffer_of("camera", &[uniform]);
-        FrameCamera { view, size, sampling, route, record, surroundings, distances, buffer }
+        FrameCamera {
+            view,
+            size,
+            sampling,
+            is_cut: age.frames == 0,
+            route,
+            record,
+            surroundings,
+            distances,
+            buffer,
+        }
     }
 }
 

@@ -91,7 +91,9 @@ impl RayScene {
         });
         let strayed =
             eye.distance(state.origin) > ROAMING * context.camera.surroundings.typical_size;
-        let moves = strayed && settings.update != RtDynamicMode::Off;
+        // Rounding follows the origin, and noise follows rounding, so a cut starts from the eye too.
+        let starts_over = context.camera.is_cut && eye != state.origin;
+        let moves = (strayed || starts_over) && settings.update != RtDynamicMode::Off;
         if moves {
             state.origin = eye;
         }
