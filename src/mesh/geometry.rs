@@ -43,21 +43,22 @@ shader_struct! {
         cone: u32,
         lod_sphere: Vec4,
         parent_sphere: Vec4,
-        /// In the mesh's units; 0 at full detail.
-        error: f32,
+        /// In the mesh's units; 0 at full detail. X counts changes of shading too, and Y only those
+        /// of shape, which is all that a shadow shows.
+        error: Vec2,
         /// `f32::MAX` where there is nothing coarser.
-        parent_error: f32,
-        pad: Vec2,
+        parent_error: Vec2,
     }
 
     /// The clusters of one depth in the hierarchy, so that culling can skip them all at once.
     pub(crate) struct Level {
         first_cluster: u32,
         end_cluster: u32,
-        least_error: f32,
-        most_parent_error: f32,
+        least_error: Vec2,
+        most_parent_error: Vec2,
         /// It and the coarser levels use no vertex past this many.
         vertex_count: u32,
+        pad: u32,
     }
 }
 

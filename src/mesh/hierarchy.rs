@@ -4,7 +4,7 @@
 //! result is split into new clusters. A group can then be swapped for its simpler form whatever its
 //! neighbours do. The next round groups differently, so no border stays detailed for long.
 
-use glam::Vec4;
+use glam::{Vec2, Vec4};
 use rayon::prelude::*;
 
 use super::{
@@ -22,7 +22,8 @@ const FEWEST_TRIANGLES: usize = 8;
 #[derive(Clone, Copy)]
 pub(super) struct Detail {
     pub sphere: Vec4,
-    pub error: f32,
+    /// As in [`Cluster`](super::geometry::Cluster).
+    pub error: Vec2,
 }
 
 pub(super) struct Node {
@@ -38,7 +39,7 @@ pub(super) fn build(mesh: &MeshData, bounds: &PoseBounds) -> Vec<Vec<Node>> {
     let leaf = |patch: Patch| {
         let points = patch.vertices.iter().map(|&vertex| mesh.positions[vertex as usize]);
         let sphere = enclose(points.map(|point| point.extend(0.0)));
-        Node { patch, own: Detail { sphere, error: 0.0 }, parent: None }
+        Node { patch, own: Detail { sphere, error: Vec2::ZERO }, parent: None }
     };
     let leaves = clusters::split(&mesh.indices, &surface.positions);
     let mut levels = vec![leaves.into_iter().map(leaf).collect::<Vec<_>>()];
@@ -76,9 +77,11 @@ fn coarsen(surface: &Surface, roots: &mut [&mut Node]) -> Vec<Node> {
     for (group, simplified) in groups.iter().zip(simplified) {
         let Some((patches, added_error)) = simplified else { continue };
         let children = group.iter().map(|&member| roots[member].own);
-        let inherited = children.clone().map(|child| child.error).fold(0.0, f32::max);
+        let inherited = children.clone().map(|child| child.error).fold(Vec2::ZERO, Vec2::max);
         // The worst places of two rounds seldom coincide, so their errors add as independent ones.
-        let error = inherited.hypot(added_error).next_up().max(f32::MIN_POSITIVE);
+        let sum =
+            |lane: usize| inherited[lane].hypot(added_error[lane]).next_up().max(f32::MIN_POSITIVE);
+        let error = Vec2::new(sum(0), sum(1));
         let own = Detail { sphere: enclose(children.map(|child| child.sphere)), error };
         group.iter().for_each(|&member| roots[member].parent = Some(own));
         level.extend(patches.into_iter().map(|patch| Node { patch, own, parent: None }));

@@ -88,14 +88,18 @@ fn add_level(geometry: &mut Geometry, nodes: &[Node], positions: &[Vec3], number
         vertex_count: used.map(|&vertex| numbers[vertex as usize] + 1).max().unwrap_or(0),
         first_cluster: first as u32,
         end_cluster: (first + nodes.len()) as u32,
-        least_error: clusters.iter().map(|cluster| cluster.error).fold(f32::MAX, f32::min),
-        most_parent_error: clusters.iter().map(|cluster| cluster.parent_error).fold(0.0, f32::max),
+        least_error: clusters.iter().map(|cluster| cluster.error).fold(Vec2::MAX, Vec2::min),
+        most_parent_error: clusters
+            .iter()
+            .map(|cluster| cluster.parent_error)
+            .fold(Vec2::ZERO, Vec2::max),
+        pad: 0,
     });
 }
 
 fn cluster(node: &Node, positions: &[Vec3]) -> Cluster {
     let extent = Extent::of(node.patch.vertices.iter().map(|&vertex| positions[vertex as usize]));
-    let parent = node.parent.unwrap_or(Detail { error: f32::MAX, ..node.own });
+    let parent = node.parent.unwrap_or(Detail { error: Vec2::MAX, ..node.own });
     Cluster {
         center: extent.center().into(),
         half_size: extent.half_size().into(),

@@ -1,6 +1,6 @@
 //! Halving the triangles of one group of clusters.
 
-use glam::{Quat, Vec3, Vec3A};
+use glam::{Quat, Vec2, Vec3, Vec3A};
 use optimesh::{indexgenerator::generate_position_remap, simplifier};
 
 use super::{
@@ -17,7 +17,8 @@ use super::{
 const PRECISION: f64 = 1.0 / (1 << 22) as f64;
 /// A result with more than this share of its group's triangles is not worth a level.
 const MOST_KEPT: f32 = 0.85;
-const NORMAL_WEIGHT: f32 = 0.25;
+/// With less, highlights on finely rippled surfaces change visibly from level to level.
+const NORMAL_WEIGHT: f32 = 1.0;
 const COLOR_WEIGHT: f32 = 1.0;
 /// How far each joint is taken to turn against its neighbours, in radians.
 const JOINT_TURN: f32 = 0.5;
@@ -61,8 +62,9 @@ impl<'a> Surface<'a> {
     }
 
     /// Returns no more patches than `group` has, with about half its triangles, and how far they
-    /// are from it in the mesh's units. Vertices at the places marked in `borders` stay.
-    pub fn simplify(&self, group: &[&Patch], borders: &[bool]) -> Option<(Vec<Patch>, f32)> {
+    /// are from it in the mesh's units, in looks and in shape. Vertices at the places marked in
+    /// `borders` stay.
+    pub fn simplify(&self, group: &[&Patch], borders: &[bool]) -> Option<(Vec<Patch>, Vec2)> {
         let (vertices, indices) = localize(group);
         let gather = |values: &[Vec3]| -> Vec<_> {
             vertices.iter().filter_map(|&vertex| values.get(vertex as usize).copied()).collect()
@@ -112,7 +114,8 @@ impl<'a> Surface<'a> {
         for vertex in patches.iter_mut().flat_map(|patch| &mut patch.vertices) {
             *vertex = vertices[*vertex as usize];
         }
-        let error = deviation(&positions, &sway, &kept, estimate.max(PRECISION as f32)) * self.size;
+        let shape = deviation(&positions, &sway, &kept, (estimate / 16.0).max(PRECISION as f32));
+        let error = Vec2::new(shape.max(estimate), shape) * self.size;
         (patches.len() <= group.len() && error.is_finite()).then_some((patches, error))
     }
 

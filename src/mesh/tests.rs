@@ -41,9 +41,10 @@ fn corners<'a>(geometry: &Geometry, cut: impl IntoIterator<Item = &'a Cluster>) 
     all.map(|triangle| triangle.map(|vertex| geometry.vertices[vertex].position)).collect()
 }
 
+/// By the error in shape.
 fn cut(geometry: &Geometry, allowed: impl Fn(Vec4) -> f32) -> Vec<&Cluster> {
     let drawn = |c: &&Cluster| {
-        c.error <= allowed(c.lod_sphere) && c.parent_error > allowed(c.parent_sphere)
+        c.error.y <= allowed(c.lod_sphere) && c.parent_error.y > allowed(c.parent_sphere)
     };
     geometry.clusters.iter().filter(drawn).collect()
 }
@@ -137,8 +138,12 @@ fn boxes_spheres_cones_and_levels_are_conservative() {
     for level in &geometry.levels {
         for cluster in &geometry.clusters[level.first_cluster as usize..level.end_cluster as usize]
         {
-            assert!(level.least_error <= cluster.error && cluster.error < cluster.parent_error);
-            assert!(cluster.parent_error <= level.most_parent_error);
+            assert!(
+                level.least_error.cmple(cluster.error).all()
+                    && cluster.error.cmplt(cluster.parent_error).all()
+            );
+            assert!(cluster.error.y <= cluster.error.x);
+            assert!(cluster.parent_error.cmple(level.most_parent_error).all());
             assert!(holds(cluster.parent_sphere, cluster.lod_sphere));
             assert!(holds(geometry.lod_sphere, cluster.parent_sphere));
             let triangles = corners(geometry, [cluster]);
@@ -174,7 +179,7 @@ fn errors_are_true_distances_at_any_scale() {
         let mesh = Mesh::new(data.clone()).unwrap();
         let geometry = mesh.geometry();
         for level in &geometry.levels[..geometry.levels.len() - 1] {
-            let allowed = level.most_parent_error;
+            let allowed = level.most_parent_error.y;
             let surface = corners(geometry, cut(geometry, |_| allowed));
             let used = data.indices.iter().step_by(3).map(|&v| data.positions[v as usize]);
             let worst = used.map(|point| distance(point, &surface)).fold(0.0, f32::max);

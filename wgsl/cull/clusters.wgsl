@@ -11,7 +11,7 @@
 fn has_right_detail(view: RasterView, instance: Instance, cluster: Cluster) -> bool {
     let own = allowed_error(view, instance, lod_distances(view, instance, cluster.lod_sphere).x);
     let parents = allowed_error(view, instance, lod_distances(view, instance, cluster.parent_sphere).x);
-    return view.lod_scale == 0.0 || (cluster.error <= own && cluster.parent_error > parents);
+    return view.lod_scale == 0.0 || (visible_error(cluster.error, instance) <= own && visible_error(cluster.parent_error, instance) > parents);
 }
 
 // Only for the camera: both sides of a surface cast shadows.

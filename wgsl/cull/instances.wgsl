@@ -24,7 +24,7 @@ fn candidates(view: RasterView, instance: Instance) -> vec2u {
     var range = vec2u(0xffffffffu, 0u);
     for (var i = 0u; i < meshes[mesh].level_count; i++) {
         let level = meshes[mesh].levels[i];
-        if level.least_error <= most && level.most_parent_error > least {
+        if visible_error(level.least_error, instance) <= most && visible_error(level.most_parent_error, instance) > least {
             range = vec2u(min(range.x, level.first_cluster), level.end_cluster);
         }
     }
@@ -38,7 +38,7 @@ fn vertices_needed(view: RasterView, instance: Instance) -> u32 {
     var count = 0u;
     for (var i = 0u; i < meshes[instance.mesh].level_count; i++) {
         let level = meshes[instance.mesh].levels[i];
-        count = max(count, select(0u, level.vertex_count, level.most_parent_error >= least));
+        count = max(count, select(0u, level.vertex_count, visible_error(level.most_parent_error, instance) >= least));
     }
     return count;
 }

@@ -103,6 +103,11 @@ fn allowed_error(view: RasterView, instance: Instance, distance: f32) -> f32 {
     return view.lod_scale * select(max(distance, 0.0), 1.0, view.orthographic != 0u) / instance.scale;
 }
 
+// A shadow shows only the error in shape, unless a texture cuts holes in it.
+fn visible_error(error: vec2f, instance: Instance) -> f32 {
+    return select(error.x, error.y, has(params.required_flags, INSTANCE_CASTS_SHADOWS) && !has(instance.flags, INSTANCE_MASKED));
+}
+
 // The distances to the near and the far side of a sphere of the mesh. A pose moves clusters away
 // from their spheres, so all those of a posed mesh share the distance of its box.
 fn lod_distances(view: RasterView, instance: Instance, sphere: vec4f) -> vec2f {

@@ -5,7 +5,7 @@ use std::{path::Path, thread};
 use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use specula::{
-    Bounds, Camera, Environment, Fog, Medium, NodeId, Projection, Scene,
+    Bounds, Camera, Environment, Fog, Light, Medium, NodeId, Projection, Scene,
     demo::Demo,
     glam::{DVec3, Vec3},
     headless::{Gpu, Headless},
@@ -112,6 +112,11 @@ pub fn load(options: &Options, loader: Loader) -> Result<Loaded> {
         Some(env) => scene.set_environment(environment(env)?).map(|()| None)?,
         None => showcase::light_if_unlit(&mut scene)?,
     };
+    // That preset's exposure is fixed, for daylight.
+    if default_sun.is_some() && matches!(options.preset, Some(Preset::Base)) {
+        let (id, _, &sun) = scene.lights().next().expect("it has just been added");
+        scene.set_light(id, Light { intensity: 3000.0, ..sun })?;
+    }
     Ok(Loaded { scene, content, warnings, default_sun })
 }
 
