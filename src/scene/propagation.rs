@@ -163,7 +163,7 @@ impl Scene {
 }
 
 /// The last entry for each node.
-fn latest_of<'m, T>(moves: &'m [(NodeId, T)]) -> SmallVec<[&'m (NodeId, T); 1]> {
+fn latest_of<T>(moves: &[(NodeId, T)]) -> SmallVec<[&(NodeId, T); 1]> {
     let mut latest: SmallVec<[&(NodeId, T); 1]> = moves.iter().collect();
     if !moves.is_sorted_by(|a, b| a.0.index() < b.0.index()) {
         latest.reverse();

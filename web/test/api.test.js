@@ -133,6 +133,13 @@ test("a viewer on one's own canvas", async (t) => {
       return drawn.length - before;
     });
     assert.equal(idleFrames, 0);
+    await page.workers()[0].evaluate(() => {
+      const { destroy } = GPUTexture.prototype;
+      GPUTexture.prototype.destroy = function () {
+        self.freedWidths = [...(self.freedWidths ?? []), this.width];
+        destroy.call(this);
+      };
+    });
     await page.locator("canvas").evaluate(async (canvas) => {
       for (const width of [0, 1, 40]) {
         canvas.style.width = `${width}px`;
@@ -140,6 +147,7 @@ test("a viewer on one's own canvas", async (t) => {
       }
     });
     assert.equal((await lastFrame()).width, 80);
+    assert.ok((await page.workers()[0].evaluate(() => self.freedWidths)).includes(width * 2));
   });
 
   await t.test("the scene comes back after the device is lost", async () => {

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
@@ -19,10 +20,12 @@ async function settle(page, action) {
   assert.equal(await textOf(page, "error"), "");
 }
 
-test("the wasm keeps to its size", async (t) => {
+test("the wasm keeps to its size, and does not name its builder", async (t) => {
   const response = await fetch(`${site.url}specula/wasm/renderer_bg.wasm`);
   assert.equal(response.headers.get("Content-Type"), "application/wasm");
-  const size = gzipSync(await response.arrayBuffer()).length;
+  const wasm = Buffer.from(await response.arrayBuffer());
+  assert.ok(!wasm.includes(join(homedir(), ".cargo")));
+  const size = gzipSync(wasm).length;
   t.diagnostic(`${size} bytes gzipped, ${withCodecs ? "with" : "without"} codecs`);
   assert.ok(size <= (withCodecs ? 2_500_000 : 1_500_000));
 });

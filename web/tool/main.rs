@@ -35,10 +35,16 @@ fn main() -> Result<()> {
 fn build(site: &Path, codecs: bool) -> Result<()> {
     let this = env::current_exe()?;
     let target_folder = this.ancestors().nth(3).context("run this through `cargo web`")?;
+    // Panic messages hold the paths of sources, and would publish the user's name.
+    let remap = env::home_dir().map(|home| {
+        let flag = format!("--remap-path-prefix={}=~", home.display());
+        format!("--config=target.{TARGET}.rustflags=[{flag:?}]")
+    });
     let status = Command::new(env!("CARGO"))
         .current_dir(site)
         .args(["build", "--lib", "--profile", "web", "--target", TARGET, "--target-dir"])
         .arg(target_folder)
+        .args(remap)
         .args(codecs.then_some("--features=codecs"))
         .status()?;
     ensure!(status.success(), "the build failed. Has `rustup target add {TARGET}` been run?");
