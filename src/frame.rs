@@ -7,7 +7,7 @@ use crate::{
     continuity::Continuity,
     gpu::Capabilities,
     gpu_scene::{GpuScene, SceneView},
-    graph::{Graph, Legacy},
+    graph::{Carryover, Graph},
     passes::{
         Context, ambient, bloom,
         camera::CameraTracker,
@@ -28,7 +28,7 @@ use crate::{
         shading::{self, Illumination, LitColor},
         shadows::Shadows,
         temporal::{self, Samples},
-        transparent::{Setting, Transparency},
+        transparent::{LayerInputs, Transparency},
     },
     targets::Wanted,
 };
@@ -68,7 +68,7 @@ pub(crate) struct SceneCopy {
 /// What planning remembers about one view.
 #[derive(Default)]
 pub(crate) struct Planner {
-    legacy: Legacy,
+    carryover: Carryover,
     scene: SceneView,
     continuity: Continuity,
     camera: CameraTracker,
@@ -89,7 +89,7 @@ impl Planner {
     pub fn plan(&mut self, request: &Request, copy: &mut SceneCopy) -> Result<Plan> {
         let _span = tracing::trace_span!("plan").entered();
         let &Request { settings, capabilities, output, .. } = request;
-        let mut whole = Graph::after(std::mem::take(&mut self.legacy));
+        let mut whole = Graph::after(std::mem::take(&mut self.carryover));
         let graph = &mut whole;
 
         // What has changed, and where it is seen from.
@@ -160,14 +160,14 @@ impl Planner {
         } else {
             let color = fog.apply(graph, context, [depth, color]);
             let samples = Samples { color, motion: motion.unwrap_or(gbuffer.motion), ..samples };
-            let setting = Setting {
+            let inputs = LayerInputs {
                 illumination: &illumination,
                 fog: &fog,
                 reflections: &reflections,
                 surfaces,
             };
             let samples =
-                layers.as_ref().map_or(samples, |it| it.draw(graph, context, &setting, samples));
+                layers.as_ref().map_or(samples, |it| it.draw(graph, context, &inputs, samples));
             let samples = particles
                 .map_or(samples, |it| it.draw(graph, context, &illumination, &fog, samples));
             let color = custom.run(graph, PassPoint::AfterTransparent, samples.color);
@@ -183,7 +183,7 @@ impl Planner {
         self.outputs.write(graph, context, request, visibility);
         self.main_view.remember(graph, context, visibility.depth);
 
-        self.legacy = graph.finish();
+        self.carryover = graph.finish();
         Ok(Plan {
             waiting_uploads: copy.gpu.waiting_uploads(),
             graph: whole,

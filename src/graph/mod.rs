@@ -21,7 +21,7 @@ use crate::{PassId, targets::TargetSlot};
 
 /// What one frame leaves to the next.
 #[derive(Default)]
-pub(crate) struct Legacy {
+pub(crate) struct Carryover {
     frames: u32,
     textures: FxHashMap<Key, TextureDesc>,
 }
@@ -51,13 +51,13 @@ pub(crate) struct Graph {
     pub structures: Option<StructureUpdate>,
     /// Another view traces the scene, so the structures stay even if this frame has no use for them.
     pub keeps_structures: bool,
-    before: Legacy,
+    before: Carryover,
     /// The pass that `within` gives all nodes to.
     host: Option<PassId>,
 }
 
 impl Graph {
-    pub fn after(before: Legacy) -> Self {
+    pub fn after(before: Carryover) -> Self {
         Self { before, ..Self::default() }
     }
 
@@ -202,7 +202,7 @@ impl Graph {
     }
 
     /// Drops the nodes whose results nothing uses, and works out when each resource is in use.
-    pub fn finish(&mut self) -> Legacy {
+    pub fn finish(&mut self) -> Carryover {
         let lasting = |resource: &Resource| resource.lifetime != Lifetime::Frame;
         let mut needed: Vec<bool> = self.resources.iter().map(lasting).collect();
         self.nodes.reverse();
@@ -229,7 +229,7 @@ impl Graph {
             Shape::Texture(desc) if lasting(resource) => Some((resource.key, desc)),
             _ => None,
         });
-        Legacy { frames: self.before.frames.wrapping_add(1), textures: kept.collect() }
+        Carryover { frames: self.before.frames.wrapping_add(1), textures: kept.collect() }
     }
 
     pub fn uploaded_bytes(&self) -> u64 {
@@ -311,11 +311,11 @@ mod tests {
 
     #[test]
     fn history_swaps_and_is_lost_when_a_frame_goes_without_it() {
-        let mut legacy = Legacy::default();
+        let mut carryover = Carryover::default();
         let mut frame = |side: Option<u32>| {
-            let mut graph = Graph::after(std::mem::take(&mut legacy));
+            let mut graph = Graph::after(std::mem::take(&mut carryover));
             let history = side.map(|side| graph.history("color", desc(side)));
-            legacy = graph.finish();
+            carryover = graph.finish();
             let key = |texture: Texture| graph.resources[texture.id].key;
             history.map(|it| (it.valid, it.previous.size.x, key(it.previous), key(it.current)))
         };

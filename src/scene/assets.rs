@@ -49,7 +49,7 @@ impl Scene {
         let old = std::mem::replace(self.materials.edit(id), material);
         old.textures().for_each(|texture| self.textures.release(texture));
         if !covers_alike {
-            self.replace_objects(|object| object.material == id);
+            self.touch_objects(|object| object.material == id);
         }
         Ok(())
     }
@@ -73,7 +73,7 @@ impl Scene {
             .filter(|(_, material)| material.outline().textures().any(|texture| texture == id));
         let masks: Vec<_> = masks.map(|(id, _)| id).collect();
         if !masks.is_empty() {
-            self.replace_objects(|object| masks.contains(&object.material));
+            self.touch_objects(|object| masks.contains(&object.material));
         }
         Ok(())
     }
@@ -91,7 +91,7 @@ impl Scene {
     }
 
     /// Marks objects as changed where their outline, and so their shadow, may have changed.
-    fn replace_objects(&mut self, affected: impl Fn(&Object) -> bool) {
+    fn touch_objects(&mut self, affected: impl Fn(&Object) -> bool) {
         self.objects_where(affected).into_iter().for_each(|object| self.place(object));
     }
 }

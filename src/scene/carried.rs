@@ -1,4 +1,4 @@
-//! What fog volumes, decals and lines have in common: a node carries them.
+//! What emitters, SDFs, fog volumes, decals, lines and water have in common: a node carries them.
 
 use super::{Attachment, Cursor, Handle, NodeId, Scene, Table};
 use crate::Result;
@@ -6,20 +6,20 @@ use crate::Result;
 pub(crate) struct Carried<T> {
     pub node: NodeId,
     pub item: T,
-    /// Greater for what was added later, which a slot's index is not.
+    /// Greater for what was added later, which a slot's index is not. Replaying an emitter renews it.
     pub added: Cursor,
 }
 
 pub(crate) type CarriedTable<T> = Table<T, Carried<T>>;
 
-pub(super) trait Cargo: Sized {
+pub(super) trait Carriable: Sized {
     fn table(scene: &mut Scene) -> &mut CarriedTable<Self>;
     fn attachment(id: Handle<Self>) -> Attachment;
     fn validate(&self, scene: &Scene) -> Result;
 }
 
 impl Scene {
-    pub(super) fn load<T: Cargo>(&mut self, node: NodeId, item: T) -> Result<Handle<T>> {
+    pub(super) fn add_carried<T: Carriable>(&mut self, node: NodeId, item: T) -> Result<Handle<T>> {
         self.nodes.get(node)?;
         item.validate(self)?;
         let table = T::table(self);
@@ -29,13 +29,13 @@ impl Scene {
     }
 
     /// Returns the old item.
-    pub(super) fn exchange<T: Cargo>(&mut self, id: Handle<T>, item: T) -> Result<T> {
+    pub(super) fn set_carried<T: Carriable>(&mut self, id: Handle<T>, item: T) -> Result<T> {
         T::table(self).get(id)?;
         item.validate(self)?;
         Ok(std::mem::replace(&mut T::table(self).edit(id).item, item))
     }
 
-    pub(super) fn unload<T: Cargo>(&mut self, id: Handle<T>) -> Result<T> {
+    pub(super) fn remove_carried<T: Carriable>(&mut self, id: Handle<T>) -> Result<T> {
         let Carried { node, item, .. } = T::table(self).remove(id)?;
         self.detach(node, T::attachment(id));
         Ok(item)

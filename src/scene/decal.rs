@@ -2,7 +2,7 @@
 
 use std::f32::consts::PI;
 
-use super::{Attachment, Cargo, CarriedTable, Handle, MaterialId, NodeId, Scene};
+use super::{Attachment, Carriable, CarriedTable, Handle, MaterialId, NodeId, Scene};
 use crate::{Result, error::require};
 
 /// A [`Decal`] in a scene.
@@ -46,7 +46,7 @@ impl Decal {
     }
 }
 
-impl Cargo for Decal {
+impl Carriable for Decal {
     fn table(scene: &mut Scene) -> &mut CarriedTable<Self> {
         &mut scene.decals
     }
@@ -69,7 +69,7 @@ impl Cargo for Decal {
 impl Scene {
     /// Adds a decal that follows `node`.
     pub fn add_decal(&mut self, node: NodeId, decal: Decal) -> Result<DecalId> {
-        self.load(node, decal).inspect(|_| self.materials.retain(decal.material))
+        self.add_carried(node, decal).inspect(|_| self.materials.retain(decal.material))
     }
 
     /// Looks a decal up.
@@ -79,7 +79,7 @@ impl Scene {
 
     /// Replaces a decal.
     pub fn set_decal(&mut self, id: DecalId, decal: Decal) -> Result {
-        let old = self.exchange(id, decal)?;
+        let old = self.set_carried(id, decal)?;
         self.materials.retain(decal.material);
         self.materials.release(old.material);
         Ok(())
@@ -87,6 +87,6 @@ impl Scene {
 
     /// Removes a decal and leaves its node.
     pub fn remove_decal(&mut self, id: DecalId) -> Result {
-        self.unload(id).map(|old| self.materials.release(old.material))
+        self.remove_carried(id).map(|old| self.materials.release(old.material))
     }
 }

@@ -4,7 +4,7 @@ use std::{f32::consts::PI, ops::RangeInclusive};
 
 use glam::{UVec2, Vec3, Vec4};
 
-use super::{Attachment, Cargo, CarriedTable, Handle, NodeId, Scene, TextureId};
+use super::{Attachment, Carriable, CarriedTable, Handle, NodeId, Scene, TextureId};
 use crate::{Result, error::require};
 
 /// An [`Emitter`] in a scene.
@@ -229,7 +229,7 @@ impl ParticleLook {
     }
 }
 
-impl Cargo for Emitter {
+impl Carriable for Emitter {
     fn table(scene: &mut Scene) -> &mut CarriedTable<Self> {
         &mut scene.emitters
     }
@@ -287,7 +287,7 @@ impl Scene {
     /// again starts it afresh.
     pub fn add_emitter(&mut self, node: NodeId, emitter: Emitter) -> Result<EmitterId> {
         let texture = emitter.look.texture;
-        let id = self.load(node, emitter)?;
+        let id = self.add_carried(node, emitter)?;
         self.swap_sprite_texture(None, texture);
         Ok(id)
     }
@@ -300,7 +300,7 @@ impl Scene {
     /// Changes an emitter. Its clock runs on, and its particles live on under the new description.
     pub fn set_emitter(&mut self, id: EmitterId, emitter: Emitter) -> Result {
         let texture = emitter.look.texture;
-        let old = self.exchange(id, emitter)?;
+        let old = self.set_carried(id, emitter)?;
         self.swap_sprite_texture(old.look.texture, texture);
         Ok(())
     }
@@ -314,7 +314,7 @@ impl Scene {
 
     /// Removes an emitter with its particles, and leaves its node.
     pub fn remove_emitter(&mut self, id: EmitterId) -> Result {
-        let old = self.unload(id)?;
+        let old = self.remove_carried(id)?;
         self.swap_sprite_texture(old.look.texture, None);
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::{Attachment, Cargo, CarriedTable, Handle, NodeId, Scene};
+use super::{Attachment, Carriable, CarriedTable, Handle, NodeId, Scene};
 use crate::{Result, error::require};
 
 /// A [`FogVolume`] in a scene.
@@ -99,7 +99,7 @@ impl FogVolume {
     }
 }
 
-impl Cargo for FogVolume {
+impl Carriable for FogVolume {
     fn table(scene: &mut Scene) -> &mut CarriedTable<Self> {
         &mut scene.fog_volumes
     }
@@ -134,7 +134,7 @@ impl Scene {
 
     /// Adds a volume of fog that follows `node`.
     pub fn add_fog_volume(&mut self, node: NodeId, volume: FogVolume) -> Result<FogVolumeId> {
-        self.load(node, volume)
+        self.add_carried(node, volume)
     }
 
     /// Looks a fog volume up.
@@ -144,11 +144,11 @@ impl Scene {
 
     /// Replaces a fog volume.
     pub fn set_fog_volume(&mut self, id: FogVolumeId, volume: FogVolume) -> Result {
-        self.exchange(id, volume).map(drop)
+        self.set_carried(id, volume).map(drop)
     }
 
     /// Removes a fog volume and leaves its node.
     pub fn remove_fog_volume(&mut self, id: FogVolumeId) -> Result {
-        self.unload(id).map(drop)
+        self.remove_carried(id).map(drop)
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{BVec3, Vec2, Vec3, Vec4};
 
-use super::{Attachment, Bounds, Cargo, CarriedTable, Handle, NodeId, Projection, Scene};
+use super::{Attachment, Bounds, Carriable, CarriedTable, Handle, NodeId, Projection, Scene};
 use crate::{Result, error::require};
 
 /// [`Lines`] in a scene.
@@ -118,7 +118,7 @@ impl Lines {
     }
 }
 
-impl Cargo for Lines {
+impl Carriable for Lines {
     fn table(scene: &mut Scene) -> &mut CarriedTable<Self> {
         &mut scene.lines
     }
@@ -135,7 +135,7 @@ impl Cargo for Lines {
 impl Scene {
     /// Adds lines that follow `node`. Where lines coincide, those added later show.
     pub fn add_lines(&mut self, node: NodeId, lines: Lines) -> Result<LinesId> {
-        self.load(node, lines)
+        self.add_carried(node, lines)
     }
 
     /// Looks lines up.
@@ -150,12 +150,12 @@ impl Scene {
 
     /// Replaces lines.
     pub fn set_lines(&mut self, id: LinesId, lines: Lines) -> Result {
-        self.exchange(id, lines).map(drop)
+        self.set_carried(id, lines).map(drop)
     }
 
     /// Removes lines and leaves their node.
     pub fn remove_lines(&mut self, id: LinesId) -> Result {
-        self.unload(id).map(drop)
+        self.remove_carried(id).map(drop)
     }
 }
 

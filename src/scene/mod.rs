@@ -30,7 +30,7 @@ mod water;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 pub use camera::{Camera, Projection};
-use carried::Cargo;
+use carried::Carriable;
 pub(crate) use carried::CarriedTable;
 pub use decal::{Decal, DecalId};
 pub(crate) use emitter::MAX_KEYS;

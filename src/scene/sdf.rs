@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DVec3, Vec3, Vec4};
 
-use super::{Attachment, Bounds, Cargo, CarriedTable, Handle, MaterialId, NodeId, Scene};
+use super::{Attachment, Bounds, Carriable, CarriedTable, Handle, MaterialId, NodeId, Scene};
 use crate::{Result, error::require, shaders::UserSource};
 
 /// An [`Sdf`] in a scene.
@@ -61,7 +61,7 @@ impl Sdf {
     }
 }
 
-impl Cargo for Sdf {
+impl Carriable for Sdf {
     fn table(scene: &mut Scene) -> &mut CarriedTable<Self> {
         &mut scene.sdfs
     }
@@ -82,7 +82,7 @@ impl Scene {
     /// Adds a surface that follows `node`.
     pub fn add_sdf(&mut self, node: NodeId, sdf: Sdf) -> Result<SdfId> {
         let material = sdf.material;
-        self.load(node, sdf).inspect(|_| self.materials.retain(material))
+        self.add_carried(node, sdf).inspect(|_| self.materials.retain(material))
     }
 
     /// Looks an SDF up.
@@ -93,7 +93,7 @@ impl Scene {
     /// Replaces an SDF.
     pub fn set_sdf(&mut self, id: SdfId, sdf: Sdf) -> Result {
         let material = sdf.material;
-        let old = self.exchange(id, sdf)?;
+        let old = self.set_carried(id, sdf)?;
         self.materials.retain(material);
         self.materials.release(old.material);
         Ok(())
@@ -101,6 +101,6 @@ impl Scene {
 
     /// Removes an SDF and leaves its node.
     pub fn remove_sdf(&mut self, id: SdfId) -> Result {
-        self.unload(id).map(|old| self.materials.release(old.material))
+        self.remove_carried(id).map(|old| self.materials.release(old.material))
     }
 }

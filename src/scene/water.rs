@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 
-use super::{Attachment, Cargo, CarriedTable, Handle, NodeId, Scene};
+use super::{Attachment, Carriable, CarriedTable, Handle, NodeId, Scene};
 use crate::{Result, error::require};
 
 /// A [`Water`] in a scene.
@@ -64,7 +64,7 @@ impl Water {
     }
 }
 
-impl Cargo for Water {
+impl Carriable for Water {
     fn table(scene: &mut Scene) -> &mut CarriedTable<Self> {
         &mut scene.waters
     }
@@ -103,7 +103,7 @@ impl Scene {
             "water",
             "the scene holds the most that it can",
         )?;
-        self.load(node, water)
+        self.add_carried(node, water)
     }
 
     /// Looks a body of water up.
@@ -113,12 +113,12 @@ impl Scene {
 
     /// Replaces a body of water.
     pub fn set_water(&mut self, id: WaterId, water: Water) -> Result {
-        self.exchange(id, water).map(drop)
+        self.set_carried(id, water).map(drop)
     }
 
     /// Removes a body of water and leaves its node.
     pub fn remove_water(&mut self, id: WaterId) -> Result {
-        self.unload(id).map(drop)
+        self.remove_carried(id).map(drop)
     }
 
     pub(crate) fn has_moving_waves(&self) -> bool {

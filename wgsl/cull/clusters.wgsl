@@ -1,7 +1,7 @@
 // A thread for each cluster of each job. Those that may be seen join a rasteriser's list.
 #import cull/dequeue
 #import cull/enqueue
-#import cull/tests
+#import cull/sight
 
 @bind var<storage> instances: array<Instance>;
 @bind var<storage> clusters: array<Cluster>;

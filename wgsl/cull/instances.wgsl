@@ -1,6 +1,6 @@
 // A thread for each instance in each view. Those that may be seen become jobs of a few clusters.
 #import cull/enqueue
-#import cull/tests
+#import cull/sight
 #if POSES
 #import posing/request
 #endif

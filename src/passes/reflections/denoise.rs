@@ -2,7 +2,7 @@
 
 use wgpu::TextureFormat;
 
-use super::Samples;
+use super::RaySamples;
 use crate::{
     PassId,
     graph::{Graph, Texture, TextureDesc},
@@ -23,7 +23,7 @@ pub(super) fn composite(
     context: &Context,
     surfaces: &Surfaces,
     illumination: &Illumination,
-    samples: &Samples,
+    samples: &RaySamples,
     [color, weights, lit]: [Texture; 3],
 ) -> Texture {
     let desc = TextureDesc::new(color.size, TextureFormat::Rgba16Float);

@@ -7,7 +7,7 @@ mod traced;
 
 use std::{fmt, sync::Arc};
 
-use samples::Samples;
+use samples::RaySamples;
 pub(crate) use traced::RAY_CONSTANTS;
 use traced::{RayScene, Traceable};
 

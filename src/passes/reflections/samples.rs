@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// `wgsl/reflections/sample.wgsl` describes the contents.
-pub(super) struct Samples {
+pub(super) struct RaySamples {
     pub lights: Texture,
     pub details: Texture,
     /// A ray that hit nothing has truly reached the environment.
@@ -19,7 +19,7 @@ pub(super) struct Samples {
     pixels: Buffer,
 }
 
-impl Samples {
+impl RaySamples {
     pub fn choose(
         graph: &mut Graph,
         context: &Context,

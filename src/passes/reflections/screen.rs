@@ -1,6 +1,6 @@
 //! Screen-space reflections.
 
-use super::Samples;
+use super::RaySamples;
 use crate::{
     PassId,
     graph::{Graph, Texture},
@@ -20,9 +20,9 @@ pub(super) fn trace(
     surfaces: &Surfaces,
     illumination: &Illumination,
     [depth, color, weights]: [Texture; 3],
-) -> Samples {
+) -> RaySamples {
     let (pyramid, top_step) = hiz::build_nearest(graph, PassId::SsrResolve, depth);
-    let samples = Samples::choose(graph, context, PassId::SsrResolve, surfaces, weights);
+    let samples = RaySamples::choose(graph, context, PassId::SsrResolve, surfaces, weights);
     let node = graph
         .node(PassId::SsrResolve, "reflections/screen")
         .params(ScreenParams { top_step })

@@ -2,7 +2,7 @@
 
 use glam::{DVec3, IVec3, Vec3};
 
-use super::{ReflectionMethod, Samples};
+use super::{RaySamples, ReflectionMethod};
 use crate::{
     PassId, Result, Scene,
     gpu_scene::{GpuScene, RayGeometries, split_position},
@@ -134,7 +134,7 @@ impl Traceable {
         surfaces: &Surfaces,
         illumination: &Illumination,
         weights: Texture,
-    ) -> Samples {
+    ) -> RaySamples {
         let shadows = &context.settings.shadows;
         let kinds = [
             (SHADOWS_OF_SUNS, shadows.cascades > 0),
@@ -149,7 +149,7 @@ impl Traceable {
             ..Default::default()
         };
         let around = lights::bin_around_camera(graph, context, &illumination.lights);
-        let samples = Samples::choose(graph, context, PassId::RtReflections, surfaces, weights);
+        let samples = RaySamples::choose(graph, context, PassId::RtReflections, surfaces, weights);
         let is_pipeline = method == ReflectionMethod::RayPipeline;
         let node = graph
             .node(PassId::RtReflections, "reflections/traced")

@@ -58,7 +58,7 @@ pub(crate) struct Layers {
 }
 
 /// What the see-through surfaces are lit by, seen through and reflect.
-pub(crate) struct Setting<'a> {
+pub(crate) struct LayerInputs<'a> {
     pub illumination: &'a Illumination,
     pub fog: &'a FrameFog,
     pub reflections: &'a FrameReflections,
@@ -131,17 +131,17 @@ impl Layers {
         &self,
         graph: &mut Graph,
         context: &Context,
-        setting: &Setting,
+        inputs: &LayerInputs,
         opaque: Samples,
     ) -> Samples {
         let desc = |format| TextureDesc::new(opaque.color.size, format);
         let color = graph.texture("blended color", desc(TextureFormat::Rgba16Float));
-        let shaded = setting.reflections.shading_targets(graph, color);
-        self.shade(graph, context, setting, opaque.color, shaded);
-        if let Some(surfaces) = setting.surfaces {
+        let shaded = inputs.reflections.shading_targets(graph, color);
+        self.shade(graph, context, inputs, opaque.color, shaded);
+        if let Some(surfaces) = inputs.surfaces {
             let (depth, mirrors) = self.mirrors(graph, context, surfaces);
             graph.within(PASS, |graph| {
-                let Setting { reflections, illumination, .. } = setting;
+                let LayerInputs { reflections, illumination, .. } = inputs;
                 reflections.add(
                     graph,
                     context,
@@ -162,7 +162,7 @@ impl Layers {
         &self,
         graph: &mut Graph,
         context: &Context,
-        setting: &Setting,
+        inputs: &LayerInputs,
         opaque: Texture,
         shaded: Shaded,
     ) {
@@ -177,8 +177,8 @@ impl Layers {
             })
             .with(context)
             .with(&self.fragments)
-            .with(setting.illumination)
-            .with(setting.fog)
+            .with(inputs.illumination)
+            .with(inputs.fog)
             .read("opaque_color", opaque)
             .read_if("REFRACTION", "blurred", blurred)
             .read_if("WATER", "waters", self.waters)

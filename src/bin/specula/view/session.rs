@@ -135,7 +135,7 @@ impl Session {
             return true;
         }
         let outcome = match self.rehearsal.take_if(|it| it.has_ended()) {
-            Some(ended) => Some(self.exhibit(ended, picture)),
+            Some(ended) => Some(self.put_on_show(ended, picture)),
             None if self.rehearsal.is_some() => None,
             None => self.files.model.take().map(|model| {
                 let (loaded, options) = model?;
@@ -162,7 +162,7 @@ impl Session {
         Ok(())
     }
 
-    fn exhibit(&mut self, rehearsal: Rehearsal, picture: &mut Picture) -> Result<()> {
+    fn put_on_show(&mut self, rehearsal: Rehearsal, picture: &mut Picture) -> Result<()> {
         let (mut new, outcome) = rehearsal.finish(picture);
         if outcome != Err(Error::DeviceLost) {
             outcome.with_context(|| new.name())?;
