@@ -73,7 +73,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let camera = Demo::add_to(&mut scene)?.camera();
     headless.renderer.set_time_step(0.0);
     for _ in 0..16 {
-        gpu.wait(headless.render(&scene, &camera)?.submission)?;
+        headless.render_and_wait(&scene, &camera)?;
     }
     let path = std::env::args().nth(1).unwrap_or("inked.png".into());
     image::save_buffer(path, &headless.read::<u8>()?, width, height, image::ColorType::Rgba8)?;

@@ -62,7 +62,7 @@ fn main() -> Result<()> {
         for frame in 0..frames {
             let eye = DVec3::new(0.5, 2.5, 6.0 - 0.02 * f64::from(frame));
             let camera = Camera::looking_at(eye, [0.0, 0.5, -14.0]);
-            gpu.wait(headless.render(&scene, &camera)?.submission)?;
+            headless.render_and_wait(&scene, &camera)?;
             for time in headless.renderer.pass_times().iter().filter(|_| frame >= frames / 2) {
                 sums[time.pass] += time.gpu_ms / frames.div_ceil(2) as f32;
             }

@@ -101,7 +101,6 @@ impl Planner {
         let surround = Surround::of(request.scene.environment(), self.scene.lights.suns().first());
         let guess = || exposure::guess(&self.scene.lights, surround.mean_luminance, &surroundings);
         let exposure = self.adaptation.begin(graph, request, guess);
-        let white = if scene.layered { exposure::white(settings.exposure, guess) } else { 0.0 };
         let age = self.continuity.advance(request, self.scene.catching_up);
         let camera = self.camera.follow(graph, request, surroundings, age, &self.scene.new_syncs);
         let sdfs = &self.scene.sdfs;
@@ -117,7 +116,7 @@ impl Planner {
         let shadows =
             self.shadows.update(graph, context, &self.scene.lights, &self.scene.disturbances);
         let lights = lights::bin(graph, context, &mut self.scene.lights, shadows);
-        let environment = self.environment.update(graph, capabilities, surround, white);
+        let environment = self.environment.update(graph, capabilities, surround, exposure.white());
         let illumination = Illumination::new(graph, context, lights, environment);
 
         // Opaque surfaces, with their ambient light and reflections.

@@ -125,3 +125,8 @@ macro_rules! shader_constants {
 }
 
 pub(crate) use {shader_constants, shader_struct};
+
+/// One word of the flags whose condition holds.
+pub(crate) fn flag_word<const N: usize>(flags: [(u32, bool); N]) -> u32 {
+    flags.into_iter().fold(0, |word, (flag, set)| word | (flag * u32::from(set)))
+}

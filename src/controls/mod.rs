@@ -53,8 +53,7 @@ impl Controls {
     /// Starts at exactly this camera. The pivot is as far ahead as the middle of `bounds`, which
     /// are those of the scene or its subject.
     pub fn new(camera: Camera, bounds: Bounds) -> Self {
-        let sized = !bounds.is_empty() && bounds.radius() > 0.0;
-        let bounds = if sized { bounds } else { Bounds::around(DVec3::ZERO, DVec3::ONE) };
+        let bounds = bounds.or_unit_cube();
         let rotation = camera.rotation.as_dquat().normalize();
         let ahead = rotation * DVec3::NEG_Z;
         // From within a scene its middle may be beside or behind the camera.

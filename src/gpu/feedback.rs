@@ -1,4 +1,4 @@
-//! Reads timestamps and the overflow word back from the GPU, some frames later, without waiting.
+//! Reads timestamps and the overflow words back from the GPU, some frames later, without waiting.
 
 use std::sync::{Arc, OnceLock};
 
@@ -10,6 +10,9 @@ const MAX_TIMESTAMPS: u32 = 1024;
 /// With this many frames unread, further ones go unmeasured.
 const MAX_IN_FLIGHT: usize = 8;
 const OVERFLOW_OFFSET: u64 = MAX_TIMESTAMPS as u64 * 8;
+/// `Graph::overflow` describes the words.
+type OverflowWords = [u32; 3];
+const OVERFLOW_SIZE: u64 = size_of::<OverflowWords>() as u64;
 
 /// How long the GPU worked on one pass of a frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,7 +39,7 @@ impl Recorder {
     fn new(device: &wgpu::Device) -> Self {
         let label = Some("feedback");
         let buffer = |usage| {
-            let size = OVERFLOW_OFFSET + 12;
+            let size = OVERFLOW_OFFSET + OVERFLOW_SIZE;
             device.create_buffer(&wgpu::BufferDescriptor {
                 label,
                 size,
@@ -92,7 +95,13 @@ impl Recorder {
         }
         self.watches_overflow = overflow.is_some();
         if let Some(overflow) = overflow {
-            encoder.copy_buffer_to_buffer(overflow, 0, &self.readable, OVERFLOW_OFFSET, 12);
+            encoder.copy_buffer_to_buffer(
+                overflow,
+                0,
+                &self.readable,
+                OVERFLOW_OFFSET,
+                OVERFLOW_SIZE,
+            );
         }
         self.mapped = Arc::default();
         let mapped = self.mapped.clone();
@@ -131,7 +140,7 @@ impl Feedback {
         while let Some(mut recorder) = self.in_flight.pop_front_if(|it| it.mapped.get().is_some()) {
             let Ok(bytes) = recorder.readable.get_mapped_range(..) else { continue };
             let (stamps, overflow) = bytes.split_at(OVERFLOW_OFFSET as usize);
-            let [needed, had, fragments]: [u32; 3] = bytemuck::pod_read_unaligned(overflow);
+            let [needed, had, fragments]: OverflowWords = bytemuck::pod_read_unaligned(overflow);
             if recorder.watches_overflow {
                 self.overflow = (needed > 0).then_some([needed, had]).or(self.overflow);
                 self.pooled_fragments = self.pooled_fragments.max(fragments);

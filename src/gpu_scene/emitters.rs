@@ -13,7 +13,7 @@ use crate::{
     Collision, Emitter, EmitterShape, Scene, TextureSlot, Wrap,
     graph::{Buffer, Graph},
     scene::{Cursor, MAX_KEYS},
-    shader_types::{shader_constants, shader_struct},
+    shader_types::{flag_word, shader_constants, shader_struct},
 };
 
 shader_constants! { EMITTER_CONSTANTS;
@@ -115,7 +115,7 @@ fn record(scene: &Scene, emitter: &Emitter, pages: &TexturePages) -> EmitterReco
     let lengths = [look.colors.len(), look.emissive.len(), look.sizes.len(), 1];
     EmitterRecord {
         half_size: shape.half_size(),
-        flags: flags.iter().map(|&(flag, set)| flag * u32::from(set)).sum(),
+        flags: flag_word(flags),
         gravity: forces.gravity,
         drag: forces.drag,
         wind: forces.wind,

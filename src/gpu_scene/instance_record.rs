@@ -1,6 +1,6 @@
 //! What the GPU knows of one drawn copy of an object.
 
-use glam::{DVec3, IVec3, Vec3, Vec4};
+use glam::{Affine3A, DAffine3, DVec3, IVec3, Vec3, Vec4};
 
 use super::{
     meshes::Meshes,
@@ -9,7 +9,7 @@ use super::{
 use crate::{
     Material, Scene,
     scene::Placement,
-    shader_types::{shader_constants, shader_struct},
+    shader_types::{flag_word, shader_constants, shader_struct},
 };
 
 shader_constants! { INSTANCE_CONSTANTS;
@@ -19,6 +19,7 @@ shader_constants! { INSTANCE_CONSTANTS;
     CLUSTERS_PER_JOB = 8;
     /// The fixed-function rasteriser needs a pipeline for each of: one-sided, two-sided, masked.
     BINS = 3;
+    MASKED_BIN = 2;
     /// In the visibility buffer, unlike one that is `INSTANCE_SEE_THROUGH`.
     INSTANCE_SHOWN = 1;
     INSTANCE_CASTS_SHADOWS = 1 << 1;
@@ -68,13 +69,26 @@ shader_struct! {
     }
 }
 
+impl Pose {
+    /// For what does not tell its motion by `changed_in`.
+    pub(super) fn of(world: &DAffine3) -> Self {
+        let (cell, in_cell) = split_transform(world);
+        Self { rows: rows(&in_cell), cell, changed_in: 0 }
+    }
+}
+
+fn split_transform(world: &DAffine3) -> (IVec3, Affine3A) {
+    let (cell, offset) = split_position(world.translation);
+    (cell, Affine3A::from_mat3_translation(world.matrix3.as_mat3(), offset))
+}
+
 pub(crate) fn split_position(position: DVec3) -> (IVec3, Vec3) {
     let cell = (position / f64::from(CELL_SIZE)).as_ivec3();
     (cell, (position - cell.as_dvec3() * f64::from(CELL_SIZE)).as_vec3())
 }
 
 pub(super) fn bin(material: &Material) -> u32 {
-    if material.has_holes() { 2 } else { material.double_sided.into() }
+    if material.has_holes() { MASKED_BIN } else { material.double_sided.into() }
 }
 
 /// `history` is any of `INSTANCE_NEW` and `INSTANCE_MOBILE`.
@@ -89,8 +103,7 @@ pub(super) fn record(
     let (geometry, material) =
         (scene.meshes[placement.mesh].geometry(), &scene.materials[placement.material]);
     let (ranges, posed) = (meshes.ranges(placement.mesh), poses.get(placement.object));
-    let (cell, offset) = split_position(placement.world.translation);
-    let world = glam::Affine3A::from_mat3_translation(placement.world.matrix3.as_mat3(), offset);
+    let (cell, world) = split_transform(&placement.world);
     let scale = largest_scale(&world);
     // Relative to the largest scale, so that it neither overflows nor vanishes.
     let volume = (world.matrix3 / scale).determinant();
@@ -108,11 +121,11 @@ pub(super) fn record(
         (INSTANCE_REPOSED, posed.is_some_and(|(_, changed)| changed)),
         (INSTANCE_CONFORMAL, volume.abs() > 0.9999),
     ];
-    let flags: u32 = flags.iter().map(|&(flag, set)| flag * u32::from(set)).sum();
+
     Instance {
         pose: Pose { rows: rows(&world), cell, changed_in: sync },
         center: placement.bounds.center().as_vec3(),
-        flags: flags
+        flags: flag_word(flags)
             | history
             | bin(material) << INSTANCE_BIN_SHIFT
             | posed.map_or(0, |(posed, _)| posed.number << INSTANCE_POSE_SHIFT),

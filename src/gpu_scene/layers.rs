@@ -4,7 +4,7 @@ use glam::{Vec2, Vec3};
 
 use crate::{
     Material, Specular,
-    shader_types::{shader_constants, shader_struct},
+    shader_types::{flag_word, shader_constants, shader_struct},
 };
 
 shader_constants! { LAYER_CONSTANTS;
@@ -37,7 +37,7 @@ shader_struct! {
         film: f32,
         film_ior: f32,
         dispersion: f32,
-        /// `LAYER_*` bits.
+        /// `LAYER_*` bits. Some only serve to make it other than 0, which is a plain material.
         kinds: u32,
     }
 }
@@ -73,6 +73,6 @@ pub(super) fn record(material: &Material) -> LayersRecord {
         film: share(iridescence.strength),
         film_ior: iridescence.ior.clamp(1.0, 100.0),
         dispersion: material.dispersion.clamp(0.0, 100.0),
-        kinds: kinds.iter().map(|&(bit, used)| bit * u32::from(used)).sum(),
+        kinds: flag_word(kinds),
     }
 }

@@ -2,14 +2,12 @@
 
 use std::{ops::Range, sync::Arc};
 
-use glam::{Affine3A, Vec3, Vec4};
+use glam::{Vec3, Vec4};
 
 use super::{
     heap::Heap,
     instance_record::Pose,
-    poses::rows,
     records::{Records, slot},
-    split_position,
 };
 use crate::{
     Error, Result, Scene, Segment,
@@ -90,9 +88,8 @@ impl LineSets {
         if changed {
             self.list_sets(scene)?;
         }
-        let (sets, Self { set_count, segment_count, .. }) =
-            (self.sets.flush("line sets", graph), &*self);
-        let (set_count, segment_count) = (*set_count, *segment_count);
+        let sets = self.sets.flush("line sets", graph);
+        let Self { set_count, segment_count, .. } = *self;
         Ok((segment_count > 0).then_some(LineBuffers {
             segments,
             sets,
@@ -108,10 +105,9 @@ impl LineSets {
         (self.set_count, self.segment_count) = (0, 0);
         for (id, carried, world) in shown {
             let (_, range) = self.uploaded[id.index() as usize].as_ref().expect("it was uploaded");
-            let (cell, offset) = split_position(world.translation);
-            let rows = rows(&Affine3A::from_mat3_translation(world.matrix3.as_mat3(), offset));
+
             let set = LineSet {
-                pose: Pose { rows, cell, changed_in: 0 },
+                pose: Pose::of(world),
                 after: self.segment_count,
                 first_segment: range.start,
                 width: carried.item.width,

@@ -30,7 +30,7 @@ pub(crate) use extent::Surroundings;
 pub(crate) use fog::MediumRecord;
 pub(crate) use instance_record::{
     BINS, CLUSTERS_PER_JOB, INSTANCE_CASTS_SHADOWS, INSTANCE_MOBILE, INSTANCE_SEE_THROUGH,
-    INSTANCE_SHOWN, split_position,
+    INSTANCE_SHOWN, MASKED_BIN, split_position,
 };
 pub(crate) use lights::{LightList, PlacedLight};
 pub(crate) use poses::PoseBuffers;

@@ -7,7 +7,6 @@ use super::{
     instance_record::Pose,
     poses::{largest_scale, rows},
     records::Records,
-    split_position,
 };
 use crate::{
     Bounds, Scene, Sdf, SdfId,
@@ -94,18 +93,13 @@ impl SdfList {
 
 /// `None` if it is flat, or beyond any number.
 fn record((sdf, world): &(Sdf, DAffine3), last: &(Sdf, DAffine3)) -> Option<SdfRecord> {
-    let pose = |world: &DAffine3| {
-        let (cell, offset) = split_position(world.translation);
-        let rows = rows(&Affine3A::from_mat3_translation(world.matrix3.as_mat3(), offset));
-        Pose { rows, cell, changed_in: 0 }
-    };
     let inverse = Affine3A::from_mat3(world.matrix3.try_inverse()?.as_mat3());
     let bounds = sdf.bounds(world);
     let sane = inverse.is_finite()
         && bounds.center().length() + bounds.radius() < crate::scene::MAX_COORDINATE;
     sane.then(|| SdfRecord {
-        pose: pose(world),
-        last_pose: pose(&last.1),
+        pose: Pose::of(world),
+        last_pose: Pose::of(&last.1),
         inverse: rows(&inverse),
         parameters: sdf.parameters,
         last_parameters: last.0.parameters,

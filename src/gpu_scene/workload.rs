@@ -52,7 +52,7 @@ impl Share {
 
 impl Workload {
     pub fn has_masks(&self) -> bool {
-        self.clusters[2] > 0
+        self.clusters[super::MASKED_BIN as usize] > 0
     }
 
     /// The totals wrap around, so that one which only counts changes can go below zero.

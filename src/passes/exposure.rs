@@ -44,6 +44,13 @@ pub(crate) struct FrameExposure {
     expected: f32,
 }
 
+impl FrameExposure {
+    /// The luminance of unlit white. Were it to follow automatic exposure, each would drive the other.
+    pub fn white(&self) -> f32 {
+        self.expected.max(1e-30).recip()
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Adaptation {
     was_automatic: bool,
@@ -78,12 +85,6 @@ pub(crate) fn guess(lights: &LightList, environment: f32, surroundings: &Surroun
         |light: &PlacedLight| light.strength / bounds.distances(light.position).1.powi(2) as f32;
     let luminance = environment + (sun_lux + locals.iter().map(lux).sum::<f32>()) / PI;
     if luminance > 0.0 { luminance.recip().clamp(1e-9, 1e9) } else { 1.0 }
-}
-
-/// The luminance of unlit white. Were it to follow automatic exposure, each would drive the other.
-pub(crate) fn white(exposure: Exposure, guess: impl FnOnce() -> f32) -> f32 {
-    let factor = if let Exposure::Fixed(factor) = exposure { factor } else { guess() };
-    factor.max(1e-30).recip()
 }
 
 /// Returns the exposure to show `color` at.

@@ -103,7 +103,12 @@ shader_struct! {
 fn cleared_buffer(graph: &mut Graph, pass: PassId, name: &'static str, words: u64) -> Buffer {
     let count = words.div_ceil(4);
     let buffer = graph.buffer::<UVec4>(name, count);
-    let node = graph.node(pass, "common/clear").params(ClearParams { count: count as u32 });
-    node.write("cleared", buffer).dispatch_list(count as u32);
+    clear(graph, pass, buffer, count as u32);
     buffer
+}
+
+/// Zeroes the first `count` rows of four words.
+fn clear(graph: &mut Graph, pass: PassId, buffer: Buffer, count: u32) {
+    let node = graph.node(pass, "common/clear").params(ClearParams { count });
+    node.write("cleared", buffer).dispatch_list(count);
 }

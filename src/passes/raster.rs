@@ -12,7 +12,7 @@ use super::{
 use crate::{
     PassId,
     gpu::Capabilities,
-    gpu_scene::BINS,
+    gpu_scene::{BINS, MASKED_BIN},
     graph::{Bindings, Buffer, Draw, DrawTarget, Graph, Handle, NodeBuilder, Texture, TextureDesc},
     settings::Raster,
     shader_types::shader_struct,
@@ -144,7 +144,7 @@ impl DrawLists {
         for bin in (0..BINS).filter(|&bin| clusters[bin as usize] > 0 || empty && bin == 0) {
             graph
                 .node(pass, "raster/hardware")
-                .flag("MASKS", bin == 2)
+                .flag("MASKS", bin == MASKED_BIN)
                 .params(ListParams { view, bin, ..self.params })
                 .with(&context.scene)
                 .with(self)

@@ -67,8 +67,7 @@ impl Camera {
     /// A perspective camera that sees all of `bounds` from the front, a little above and to the
     /// right. `aspect` is the picture's width over its height.
     pub fn framing(bounds: Bounds, vertical_fov: f32, aspect: f32) -> Self {
-        let usable = !bounds.is_empty() && bounds.radius() > 0.0;
-        let bounds = if usable { bounds } else { Bounds::around(DVec3::ZERO, DVec3::ONE) };
+        let bounds = bounds.or_unit_cube();
         let axes = upright_basis(glam::vec3(0.4, 0.4, 1.0).normalize()).as_dmat3();
         let (back, margin) = (axes.z_axis, 1.1);
         let slope = f64::from(vertical_fov * 0.5).tan() / margin;

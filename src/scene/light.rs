@@ -4,6 +4,7 @@ use std::f32::consts::FRAC_PI_2;
 
 use glam::Vec3;
 
+use super::{Attachment, LightId, NodeId, Scene, Transform};
 use crate::{Result, error::require};
 
 /// A light at a node's origin. Directional and spot lights shine along the node's -Z.
@@ -62,5 +63,49 @@ impl Light {
         let LightKind::Spot { inner_angle, outer_angle } = self.kind else { return Ok(()) };
         let cone = (0.0..=outer_angle).contains(&inner_angle) && outer_angle <= FRAC_PI_2;
         require(cone, "light", "the cone needs 0 <= inner angle <= outer angle <= pi/2")
+    }
+}
+
+impl Scene {
+    /// Adds a light that follows `node`.
+    pub fn add_light(&mut self, node: NodeId, light: Light) -> Result<LightId> {
+        self.nodes.get(node)?;
+        light.validate()?;
+        let id = self.lights.insert((node, light));
+        self.attach(node, Attachment::Light(id));
+        Ok(id)
+    }
+
+    /// Adds a light on a new root node, and returns the node.
+    pub fn spawn_light(&mut self, light: Light, transform: Transform) -> Result<NodeId> {
+        light.validate()?;
+        let node = self.add_node(None, transform)?;
+        self.add_light(node, light)?;
+        Ok(node)
+    }
+
+    /// Looks a light up.
+    pub fn light(&self, id: LightId) -> Result<&Light> {
+        Ok(&self.lights.get(id)?.1)
+    }
+
+    /// Every light, with the node that carries it.
+    pub fn lights(&self) -> impl Iterator<Item = (LightId, NodeId, &Light)> {
+        self.lights.iter().map(|(id, (node, light))| (id, *node, light))
+    }
+
+    /// Replaces a light.
+    pub fn set_light(&mut self, id: LightId, light: Light) -> Result {
+        self.lights.get(id)?;
+        light.validate()?;
+        self.lights.edit(id).1 = light;
+        Ok(())
+    }
+
+    /// Removes a light and leaves its node.
+    pub fn remove_light(&mut self, id: LightId) -> Result {
+        let (node, _) = self.lights.remove(id)?;
+        self.detach(node, Attachment::Light(id));
+        Ok(())
     }
 }

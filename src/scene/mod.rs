@@ -170,48 +170,6 @@ impl Scene {
         Ok(())
     }
 
-    /// Adds a light that follows `node`.
-    pub fn add_light(&mut self, node: NodeId, light: Light) -> Result<LightId> {
-        self.nodes.get(node)?;
-        light.validate()?;
-        let id = self.lights.insert((node, light));
-        self.attach(node, Attachment::Light(id));
-        Ok(id)
-    }
-
-    /// Adds a light on a new root node, and returns the node.
-    pub fn spawn_light(&mut self, light: Light, transform: Transform) -> Result<NodeId> {
-        light.validate()?;
-        let node = self.add_node(None, transform)?;
-        self.add_light(node, light)?;
-        Ok(node)
-    }
-
-    /// Looks a light up.
-    pub fn light(&self, id: LightId) -> Result<&Light> {
-        Ok(&self.lights.get(id)?.1)
-    }
-
-    /// Every light, with the node that carries it.
-    pub fn lights(&self) -> impl Iterator<Item = (LightId, NodeId, &Light)> {
-        self.lights.iter().map(|(id, (node, light))| (id, *node, light))
-    }
-
-    /// Replaces a light.
-    pub fn set_light(&mut self, id: LightId, light: Light) -> Result {
-        self.lights.get(id)?;
-        light.validate()?;
-        self.lights.edit(id).1 = light;
-        Ok(())
-    }
-
-    /// Removes a light and leaves its node.
-    pub fn remove_light(&mut self, id: LightId) -> Result {
-        let (node, _) = self.lights.remove(id)?;
-        self.detach(node, Attachment::Light(id));
-        Ok(())
-    }
-
     /// A box around every visible object, in its current pose, line and SDF. This visits each.
     pub fn bounds(&self) -> Bounds {
         let all = self.placements.iter().filter_map(|(_, placement)| placement.world_bounds());

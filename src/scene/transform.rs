@@ -130,6 +130,12 @@ impl Bounds {
         Self::around(transform.transform_point3(self.center()), reach)
     }
 
+    /// Itself, or a cube around the origin if it has no size to go by.
+    pub(crate) fn or_unit_cube(self) -> Self {
+        let has_size = !self.is_empty() && self.radius() > 0.0;
+        if has_size { self } else { Self::around(DVec3::ZERO, DVec3::ONE) }
+    }
+
     /// The distances from `point` to the nearest and the farthest point of the box.
     pub(crate) fn distances(&self, point: DVec3) -> (f64, f64) {
         let (offset, half) = ((point - self.center()).abs(), self.half_size());

@@ -9,7 +9,7 @@ use crate::{
     graph::{Buffer, Graph, StructurePart, StructureUpdate, Texture},
     passes::{Context, gbuffer::Surfaces, lights, posing, raymarch::Batch, shading::Illumination},
     settings::RtDynamicMode,
-    shader_types::{shader_constants, shader_struct},
+    shader_types::{flag_word, shader_constants, shader_struct},
 };
 
 shader_constants! { RAY_CONSTANTS;
@@ -145,7 +145,7 @@ impl Traceable {
             eye: self.eye,
             least_lift: 2e-5 * context.camera.surroundings.typical_size as f32,
             bounces: context.settings.ray_tracing.bounces,
-            shadowed_kinds: kinds.iter().map(|&(kind, on)| kind * u32::from(on)).sum(),
+            shadowed_kinds: flag_word(kinds),
             ..Default::default()
         };
         let around = lights::bin_around_camera(graph, context, &illumination.lights);

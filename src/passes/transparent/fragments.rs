@@ -8,7 +8,7 @@ use crate::{
     graph::{Bindings, Buffer, DrawTarget, Graph, NodeBuilder, Texture, TextureDesc},
     mesh::geometry::MAX_CLUSTER_TRIANGLES,
     passes::{
-        ClearParams, Context,
+        Context, clear,
         cull::{DrawLists, Occlusion, Purpose},
     },
     shader_types::shader_struct,
@@ -64,11 +64,7 @@ impl Fragments {
         let layout =
             FragmentLayout::new(opaque_depth.size, wanted, context.capabilities.max_buffer_size);
         let buffer = graph.buffer::<UVec4>("fragments", layout.end.into());
-        graph
-            .node(PassId::Transparent, "common/clear")
-            .params(ClearParams { count: layout.first_reserved })
-            .write("cleared", buffer)
-            .dispatch_list(layout.first_reserved);
+        clear(graph, PassId::Transparent, buffer, layout.first_reserved);
         let pool = layout.end - layout.first_pooled;
         Self { buffer, layout: graph.buffer_of("fragment layout", &[layout]), opaque_depth, pool }
     }
