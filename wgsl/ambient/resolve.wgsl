@@ -35,7 +35,7 @@ fn estimate_at(pixel: vec2u, local: vec2u, here: Surfel) -> Estimate {
     var low = vec4f(MAX_RADIANCE);
     var high = -low;
     for (var i = 0u; i < 4u; i++) {
-        let corner = vec2u(i & 1u, i >> 1u);
+        let corner = quad_corner(i);
         let cell = first + corner.y * TILE_SIDE + corner.x;
         let there = tile_surfel(cell);
         let nearness = select(1.02 - vec2f(corner), vec2f(0.52), between);

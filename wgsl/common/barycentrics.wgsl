@@ -1,3 +1,4 @@
+// Where a point lies in a triangle, with derivatives that need no neighbouring thread.
 #import common/math
 
 // The weights of a triangle's corners at a point, and their change to the next pixel.

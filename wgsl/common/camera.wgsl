@@ -12,6 +12,12 @@ fn pixel_ndc(pixel: vec2u) -> vec2f {
     return ndc_from_uv((vec2f(pixel) + 0.5) / camera.view.size);
 }
 
+// Where a point shows in this frame's picture.
+fn uv_of(position: vec3f) -> vec2f {
+    let clip = clip_position(camera.view, position);
+    return uv_from_ndc(clip.xy / max(clip.w, 1e-20));
+}
+
 fn jitter_in_pixels() -> vec2f {
     return camera.jitter * vec2f(0.5, -0.5) * camera.view.size;
 }

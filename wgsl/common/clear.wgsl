@@ -1,3 +1,4 @@
+// Fills a buffer with zeros.
 #import common/math
 
 @bind var<storage, read_write> cleared: array<vec4u>;

@@ -1,3 +1,5 @@
+// Small functions that need no binding.
+
 const PI = 3.14159265;
 // The largest value that an rgba16float texture is given.
 const MAX_RADIANCE = 60000.0;
@@ -62,6 +64,20 @@ fn pack_direction(direction: vec3f) -> u32 {
     let n = direction / (abs(direction.x) + abs(direction.y) + abs(direction.z));
     let folded = (1.0 - abs(n.yx)) * select(vec2f(-1.0), vec2f(1.0), n.xy >= vec2f(0.0));
     return pack2x16snorm(select(n.xy, folded, n.z < 0.0));
+}
+
+// Two coordinates of 16 bits in one word.
+fn pack_pixel(pixel: vec2u) -> u32 {
+    return pixel.x | (pixel.y << 16u);
+}
+
+fn unpack_pixel(packed: u32) -> vec2u {
+    return vec2u(packed & 0xffffu, packed >> 16u);
+}
+
+// One of 2×2 places, in reading order.
+fn quad_corner(index: u32) -> vec2u {
+    return vec2u(index & 1u, index >> 1u);
 }
 
 // The item of a thread in a dispatch made by `dispatch_list`.

@@ -1,3 +1,4 @@
+// Light in one word.
 #import common/math
 
 // Three channels of nine bits that share an exponent.

@@ -10,7 +10,7 @@
 fn cube_texel(texel: vec3u) -> vec3f {
     var sum = vec4f();
     for (var i = 0u; i < 4u; i++) {
-        let direction = cube_direction(texel, vec2f(vec2u(i & 1u, i >> 1u)) * 0.75 + 0.125);
+        let direction = cube_direction(texel, vec2f(quad_corner(i)) * 0.75 + 0.125);
         sum += vec4f(textureSampleLevel(finer, linear_sampler, direction, 0.0).rgb, 1.0) * pow(max3(abs(direction)), 3.0);
     }
     return sum.rgb / sum.a;

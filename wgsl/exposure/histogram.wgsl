@@ -30,7 +30,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u, @builtin(local_invocation_
     atomicStore(&counts[bin], 0u);
     workgroupBarrier();
     for (var i = 0u; i < 4u; i++) {
-        count(thread.xy * 4u + vec2u(i & 1u, i >> 1u) * 2u, textureDimensions(color));
+        count(thread.xy * 4u + quad_corner(i) * 2u, textureDimensions(color));
     }
     workgroupBarrier();
     let total = atomicLoad(&counts[bin]);

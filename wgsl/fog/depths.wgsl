@@ -29,6 +29,6 @@ fn main(@builtin(workgroup_id) column: vec3u, @builtin(local_invocation_index) t
     workgroupBarrier();
     if thread == 0u {
         let pixel = pixel_in(column.xy, atomicLoad(&least) & PLACE_MASK);
-        textureStore(farthest, column.xy, vec4u(bitcast<u32>(opaque_distance(pixel)), pixel.x | (pixel.y << 16u), 0u, 0u));
+        textureStore(farthest, column.xy, vec4u(bitcast<u32>(opaque_distance(pixel)), pack_pixel(pixel), 0u, 0u));
     }
 }

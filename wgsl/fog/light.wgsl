@@ -140,7 +140,7 @@ fn main(@builtin(global_invocation_id) froxel: vec3u) {
     let within = select(vec2f(0.5), sample_point(noise_place, 0u), history.a > 0.0);
     var pixel = min(vec2u((vec2f(column) + within) * f32(fog_layout.column_width)), textureDimensions(depth) - 1u);
     if opaque_distance(pixel) < span.y {
-        pixel = vec2u(reach.y & 0xffffu, reach.y >> 16u);
+        pixel = unpack_pixel(reach.y);
     }
     let sampled = direct_light_in(pixel, span, medium.anisotropy, sample_point(noise_place, 1u).x);
 

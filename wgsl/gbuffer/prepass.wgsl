@@ -20,7 +20,7 @@ fn visible_motion(id: u32, pixel: vec2u) -> vec3f {
 #endif
     let triangle = visible_triangle(id);
     let weights = visible_weights(triangle, pixel_ndc(pixel)).at;
-    let position = transform_point(relative_from_local(triangle.instance.pose, camera.view), triangle.corners * weights);
+    let position = point_on(triangle, weights);
     return motion_between(vec4f(position, 1.0), vec4f(last_position(visible_instance(id), triangle, weights), 1.0));
 }
 #endif

@@ -15,7 +15,7 @@ struct Taps {
 }
 
 fn tap_pixel(taps: Taps, index: u32) -> vec2i {
-    return taps.first + vec2i(vec2u(index & 1u, index >> 1u));
+    return taps.first + vec2i(quad_corner(index));
 }
 
 // `distance` is the one expected in the last frame, and `slack` by how much it may differ.

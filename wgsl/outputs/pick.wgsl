@@ -19,7 +19,7 @@ fn opaque_at(pixel: vec2u, ndc: vec2f) -> Found {
     var found = Found(item_at(pixel), surface.position, surface.normal);
     if id != MARCHED {
         let triangle = visible_triangle(id);
-        found.position = transform_point(relative_from_local(triangle.instance.pose, camera.view), triangle.corners * visible_weights(triangle, ndc).at);
+        found.position = point_on(triangle, visible_weights(triangle, ndc).at);
     }
     return found;
 }

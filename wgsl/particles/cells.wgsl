@@ -11,10 +11,6 @@ struct Binning {
     distance_bits: u32,
 }
 
-fn unpack_pixel(packed: u32) -> vec2u {
-    return vec2u(packed & 0xffffu, packed >> 16u);
-}
-
 // The first cell that a sprite's pixels touch, and how many across and down.
 fn cells_under(pixels: vec2u, level: u32) -> vec4u {
     let first = (unpack_pixel(pixels.x) / SPRITE_TILE) >> vec2u(level);

@@ -56,6 +56,5 @@ fn width_at(emitter: u32, traits: Traits, age: f32) -> f32 {
 
 // In pixels.
 fn screen_position(position: vec3f) -> vec2f {
-    let clip = clip_position(camera.view, position);
-    return uv_from_ndc(clip.xy / max(clip.w, 1e-20)) * camera.view.size;
+    return uv_of(position) * camera.view.size;
 }

@@ -52,7 +52,7 @@ fn light_sprite(position: vec3f, axes: mat2x2f, pixel_size: f32, radius: f32) ->
     var sum = vec3f();
     var brightness = vec4f();
     for (var i = 0u; i < points; i++) {
-        let offset = axes * (vec2f(vec2u(i & 1u, i >> 1u)) - 0.5) * f32(is_large);
+        let offset = axes * (vec2f(quad_corner(i)) - 0.5) * f32(is_large);
         let aside = camera.right * offset.x - camera.up * offset.y;
         let light = light_on_particle(position + aside * pixel_size, normalize(to_eye * 0.7 + normalize_or(aside, vec3f()) * 0.7));
         sum += light;
@@ -113,7 +113,7 @@ fn sprite_of(index: u32) -> Sprite {
     sprite.haze = pack_light(fog.light);
     light = min(light * (exposure.factor * opacity * fog.transmittance), vec3f(MAX_RADIANCE));
     sprite.color = vec2u(pack2x16float(light.rg), pack2x16float(vec2f(light.b, hiding)));
-    sprite.pixels = vec2u(u32(first.x) | (u32(first.y) << 16u), u32(last.x) | (u32(last.y) << 16u));
+    sprite.pixels = vec2u(pack_pixel(vec2u(first)), pack_pixel(vec2u(last)));
     sprite.axes = vec4f(right / radii.x, down / radii.y);
     sprite.distance = distance;
     sprite.emitter = emitter;

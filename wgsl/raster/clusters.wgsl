@@ -20,7 +20,7 @@ fn queue_tiles(id: u32, pixels: vec4i) {
     for (var y = 0u; y < grid.y; y++) {
         for (var x = 0u; x < grid.x; x++) {
             let origin = vec2u(pixels.xy) + vec2u(x, y) * u32(TILE);
-            tiles[first + y * grid.x + x] = Tile(id, origin.x | (origin.y << 16u));
+            tiles[first + y * grid.x + x] = Tile(id, pack_pixel(origin));
         }
     }
 }

@@ -45,6 +45,6 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
         if !overflowed {
             tile = tiles[item];
         }
-        draw_tiles(tile.id, vec2i(vec2u(tile.origin & 0xffffu, tile.origin >> 16u)), overflowed, vec2i(thread.xy));
+        draw_tiles(tile.id, vec2i(unpack_pixel(tile.origin)), overflowed, vec2i(thread.xy));
     }
 }

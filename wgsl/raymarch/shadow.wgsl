@@ -18,7 +18,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
 // One triangle around the batch's texels.
 @vertex
 fn cover_batch(@builtin(vertex_index) corner: u32) -> @builtin(position) vec4f {
-    let texel = params.start + 2u * (params.end - params.start) * vec2u(corner & 1u, corner >> 1u);
+    let texel = params.start + 2u * (params.end - params.start) * quad_corner(corner);
     return vec4f(ndc_from_uv(vec2f(texel) / params.view.size), 0.0, 1.0);
 }
 

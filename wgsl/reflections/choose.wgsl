@@ -36,7 +36,7 @@ fn main(@builtin(global_invocation_id) quad: vec3u, @builtin(local_invocation_in
     let leads = is_traced(leader);
     var senders = 0u;
     for (var i = 0u; i < 4u; i++) {
-        let pixel = leader ^ vec2u(i & 1u, i >> 1u);
+        let pixel = leader ^ quad_corner(i);
         if is_traced(pixel) && (i == 0u || !leads || !can_follow(pixel, leader)) {
             senders |= 1u << i;
         } else if all(pixel < textureDimensions(sample_details)) {
@@ -52,8 +52,8 @@ fn main(@builtin(global_invocation_id) quad: vec3u, @builtin(local_invocation_in
     workgroupBarrier();
     for (; senders != 0u; senders &= senders - 1u) {
         let i = firstTrailingBit(senders);
-        let pixel = leader ^ vec2u(i & 1u, i >> 1u);
-        ray_pixels[group_start + place] = pixel.x | (pixel.y << 16u);
+        let pixel = leader ^ quad_corner(i);
+        ray_pixels[group_start + place] = pack_pixel(pixel);
         place++;
     }
 }

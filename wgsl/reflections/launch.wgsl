@@ -30,7 +30,7 @@ fn send(index: u32) {
     if index >= ray_count {
         return;
     }
-    let pixel = vec2u(ray_pixels[index] & 0xffffu, ray_pixels[index] >> 16u);
+    let pixel = unpack_pixel(ray_pixels[index]);
     let facing = facing_at(pixel);
     let to_eye = direction_to_eye(pixel_ndc(pixel));
     let direction = scatter(facing.normal, facing.face_normal, to_eye, facing.roughness, ray_point(pixel, 4u));

@@ -13,6 +13,10 @@ fn visible_triangle(id: u32) -> Triangle {
     return load_triangle(instances[visible_instance(id)], triangle_indices(header, id % MAX_CLUSTER_TRIANGLES));
 }
 
+fn point_on(triangle: Triangle, weights: vec3f) -> vec3f {
+    return transform_point(relative_from_local(triangle.instance.pose, camera.view), triangle.corners * weights);
+}
+
 fn visible_weights(triangle: Triangle, ndc: vec2f) -> Weights {
     let local = relative_from_local(triangle.instance.pose, camera.view);
     let a = clip_position(camera.view, transform_point(local, triangle.corners[0])).xyw;

@@ -1,4 +1,5 @@
 // Empties each view's window, or fills it with the casters that stand still.
+#import common/math
 
 @bind var<uniform> views: array<RasterView, MAX_VIEWS>;
 @bind var shadow_maps: texture_storage_2d_array<r32uint, write>;
@@ -12,7 +13,7 @@ fn main(@builtin(global_invocation_id) thread: vec3u) {
     let layer = views[thread.z].layer;
     let corner = window.xy + thread.xy / 16u * 32u + thread.xy % 16u;
     for (var i = 0u; i < 4u; i++) {
-        let texel = corner + vec2u(i & 1u, i >> 1u) * 16u;
+        let texel = corner + quad_corner(i) * 16u;
         if all(texel <= window.zw) {
 #if BASE
             textureStore(shadow_maps, texel, layer, textureLoad(base, texel, layer, 0));

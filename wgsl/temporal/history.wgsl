@@ -68,7 +68,7 @@ fn beside_change(uv: vec2f) -> bool {
     let step = 1.0 / vec2f(textureDimensions(last_statistics));
     var least = vec4f();
     for (var i = 0u; i < 4u; i++) {
-        let corner = vec2f(vec2u(i & 1u, i >> 1u)) * 3.0 - 1.5;
+        let corner = vec2f(quad_corner(i)) * 3.0 - 1.5;
         least = min(least, textureGather(2, last_statistics, nearest_sampler, uv + corner * step));
     }
     return any(least <= vec4f(CHANGED));

@@ -26,11 +26,6 @@ struct Beam {
     entry_normal: vec3f,
 }
 
-fn uv_of(position: vec3f) -> vec2f {
-    let clip = clip_position(camera.view, position);
-    return uv_from_ndc(clip.xy / max(clip.w, 1e-20));
-}
-
 fn depth_under(uv: vec2f) -> f32 {
     return textureLoad(opaque_depth, vec2u(clamp(uv * camera.view.size, vec2f(), camera.view.size - 1.0)), 0).x;
 }

@@ -32,7 +32,7 @@ fn place_of(fragment: Fragment, ndc: vec2f) -> Place {
     if !is_water(fragment) {
         let triangle = triangle_of_fragment(fragment);
         let weights = visible_weights(triangle, ndc).at;
-        now = transform_point(relative_from_local(triangle.instance.pose, camera.view), triangle.corners * weights);
+        now = point_on(triangle, weights);
         before = last_position(fragment.instance, triangle, weights);
     }
     return Place(distance_of(now), vec4f(motion_between(vec4f(now, 1.0), vec4f(before, 1.0)), 0.0));

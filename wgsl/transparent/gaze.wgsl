@@ -48,6 +48,11 @@ struct Immersion {
     glow: vec3f,
 }
 
+// The share of the light that a medium lets through.
+fn beer_lambert(optical_depth: vec3f) -> vec3f {
+    return exp(-min(optical_depth, vec3f(80.0)));
+}
+
 fn showing_through(gaze: Gaze) -> vec3f {
     return gaze.straight + gaze.refracted;
 }
@@ -62,7 +67,7 @@ fn wade(gaze: ptr<function, Gaze>, position: vec3f, ndc: vec2f) {
     if water.depth > 0.0 {
         let from_eye = min(distance(position, position_at(ndc, 0.0)), water.end / distance_of(-direction_to_eye(ndc)));
         let path = max(select(depth_in(water, position) * water.slant, from_eye, water.slant == 0.0), water.travelled);
-        let through = exp(-min(water.extinction * (path - water.travelled), vec3f(80.0)));
+        let through = beer_lambert(water.extinction * (path - water.travelled));
         (*gaze).light += (*gaze).refracted * (1.0 - through) * water.glow;
         (*gaze).refracted *= through;
         (*gaze).immersion.travelled = path;

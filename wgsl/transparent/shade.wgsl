@@ -52,7 +52,7 @@ fn respond(pixel: vec2u, fragment: Fragment, layer: Layer, path: f32) -> Respons
     lobes.diffuse -= response.through;
     if layer.thickness > 0.0 {
         // The far side reflects as much again, and light is tinted once more where it leaves.
-        let absorbed = exp(-min(layer.extinction * path, vec3f(80.0)));
+        let absorbed = beer_lambert(layer.extinction * path);
         let returned = lobes.gloss.reflectance * (1.0 - surface.metallic);
         response.gloss.reflectance += response.through * absorbed * absorbed * returned * surface.base_color;
         response.through *= absorbed * (1.0 - returned) * surface.base_color;
@@ -183,7 +183,7 @@ fn add_layer(pixel: vec2u, node: u32, fragment: Fragment) {
         }
     }
     if layer.transmission > 0.0 && layer.area > 0.0 {
-        let tint = select(vec3f(1.0), surface.base_color, layer.thickness > 0.0) * surface.base_color * exp(-min(layer.extinction * path, vec3f(80.0)));
+        let tint = select(vec3f(1.0), surface.base_color, layer.thickness > 0.0) * surface.base_color * beer_lambert(layer.extinction * path);
         seen.canopy = Canopy(layer.area, 0.5 * (surface.position + seen.beam.origin), layer.coverage * (1.0 - tint));
     }
     gaze = seen;
@@ -219,7 +219,7 @@ fn over_opaque(pixel: vec2u, opaque: vec4f) -> vec4f {
         wade(&seen, backdrop.position, pixel_ndc(pixel));
         gaze = seen;
         // The bed is lit through the water too.
-        backdrop.light *= exp(-min(seen.immersion.extinction * depth_in(seen.immersion, backdrop.position), vec3f(80.0)));
+        backdrop.light *= beer_lambert(seen.immersion.extinction * depth_in(seen.immersion, backdrop.position));
 #endif
         // Alpha can stand for the light that all channels let through. The tint shows the environment.
         let clear = min3(gaze.refracted) * backdrop.emptiness;
