@@ -25,7 +25,7 @@ macro_rules! passes {
 }
 
 passes! {
-    /// Skins and morphs, then culls by the frustum and the last frame's depth.
+    /// Culls by the frustum and the last frame's depth, and skins and morphs what is left.
     Cull = 0,
     /// Draws the cascades of directional lights.
     Shadow = 1,
@@ -57,7 +57,7 @@ passes! {
     TaaResolve = 14,
     /// Spreads bright light.
     Bloom = 15,
-    /// Tone maps, grades and writes the target.
+    /// Grades, tone maps and writes the target. Debug views, picks and the other targets count here.
     Composite = 16,
     /// Fills the fog volume with scattered light.
     FogFroxel = 17,

@@ -143,7 +143,8 @@ impl Renderer {
         self.picker.unanswered()
     }
 
-    /// Sets the time from one frame to the next, which exposure adapts and particles move by. It starts as 1/60.
+    /// Sets the time from one frame to the next, by which exposure adapts, and waves and particles
+    /// move. It starts as 1/60.
     pub fn set_time_step(&mut self, seconds: f32) {
         self.time_step = if seconds > 0.0 { seconds.min(f32::MAX) } else { 0.0 };
     }
@@ -195,7 +196,7 @@ impl Renderer {
         self.executor.custom_time(id)
     }
 
-    /// What ray tracing has built so far, or `None` if the last frame traced no rays.
+    /// What ray tracing has built so far, or `None` while no view of the scene traces rays.
     pub fn structure_stats(&self) -> Option<StructureStats> {
         self.shared.lock().mirrors.get(&self.claim)?.memory.structure_stats()
     }

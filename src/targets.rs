@@ -16,7 +16,8 @@ pub struct Targets<'a> {
     /// The picture, in one of the formats `Rgba8Unorm`, `Bgra8Unorm`, their `Srgb` forms,
     /// `Rgb10a2Unorm`, `Rg11b10Ufloat`, `Rgba16Float` and `Rgba32Float`. Integer formats get
     /// sRGB-encoded values and float formats linear ones. It needs the `RENDER_ATTACHMENT` usage;
-    /// the `Rgba` formats can have `STORAGE_BINDING` instead, which is faster on some GPUs.
+    /// `Rgba8Unorm` and the `Rgba` floats can have `STORAGE_BINDING` instead, which is faster on
+    /// some GPUs.
     pub color: &'a wgpu::Texture,
     /// In [`Self::DEPTH_FORMAT`], and reversed: 1 at the near plane, and 0 where there is nothing.
     /// To draw on top, load it as a depth attachment, compare with `GreaterEqual`, and take the

@@ -1,4 +1,4 @@
-//! Everything that touches wgpu: it carries out a planned [`Graph`](crate::graph::Graph).
+//! The executor: it carries out, through wgpu, a planned [`Graph`](crate::graph::Graph).
 
 mod bind_groups;
 mod capabilities;

@@ -29,8 +29,7 @@ pub(super) struct RayTracer {
 }
 
 impl RayTracer {
-    /// A frame that gets `Structures` must submit their
-    /// commands, if at all, before the next call.
+    /// A frame that gets `Structures` must submit their commands, if at all, before the next call.
     pub fn update(
         &mut self,
         device: &wgpu::Device,

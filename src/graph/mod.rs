@@ -61,7 +61,8 @@ impl Graph {
         Self { before, ..Self::default() }
     }
 
-    /// Runs other passes' work a second time, as part of `pass` and with histories and kept buffers of its own.
+    /// Runs other passes' work a second time, as part of `pass` and with histories and kept buffers
+    /// of its own.
     pub fn within<T>(&mut self, pass: PassId, plan: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.host.replace(pass);
         let result = plan(self);
@@ -94,7 +95,7 @@ impl Graph {
         Buffer { id }
     }
 
-    /// The buffer in which shaders tell the CPU of a work list that was too short.
+    /// The buffer in which shaders tell the CPU of a list that was too short.
     pub fn overflow(&mut self) -> Buffer {
         let buffer = self
             .overflow

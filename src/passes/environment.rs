@@ -36,10 +36,10 @@ shader_struct! {
         /// The luminance of unlit white.
         white: f32,
         sun_luminance: Vec3,
-        pad2: f32,
+        pad: f32,
         /// The cosine and sine of its rotation.
         turn: Vec2,
-        pad3: Vec2,
+        pad2: Vec2,
     }
 
     struct SkyParams {

@@ -42,7 +42,7 @@ impl Scene {
         self.materials.get(id)
     }
 
-    /// Replaces a material in every object that uses it.
+    /// Replaces a material in all that uses it.
     pub fn set_material(&mut self, id: MaterialId, material: Material) -> Result {
         let covers_alike = self.materials.get(id)?.outline() == material.outline();
         self.retain_textures(&material)?;
@@ -54,7 +54,7 @@ impl Scene {
         Ok(())
     }
 
-    /// Removes a material that no object or decal uses.
+    /// Removes a material that no object, decal or SDF uses.
     pub fn remove_material(&mut self, id: MaterialId) -> Result {
         self.materials.remove(id)?.textures().for_each(|texture| self.textures.release(texture));
         Ok(())
@@ -65,7 +65,7 @@ impl Scene {
         self.textures.insert(texture)
     }
 
-    /// Replaces a texture in every material that uses it. The size may change.
+    /// Replaces a texture in every material and emitter that uses it. The size may change.
     pub fn set_texture(&mut self, id: TextureId, texture: Texture) -> Result {
         self.textures.get(id)?;
         *self.textures.edit(id) = texture;
@@ -78,7 +78,7 @@ impl Scene {
         Ok(())
     }
 
-    /// Removes a texture that no material uses.
+    /// Removes a texture that no material or emitter uses.
     pub fn remove_texture(&mut self, id: TextureId) -> Result {
         self.textures.remove(id).map(drop)
     }

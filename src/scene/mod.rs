@@ -170,7 +170,7 @@ impl Scene {
         Ok(())
     }
 
-    /// A box around every visible object, in its current pose, line and SDF. This visits each.
+    /// A box around all visible objects in their current pose, lines and SDFs. This visits each.
     pub fn bounds(&self) -> Bounds {
         let all = self.placements.iter().filter_map(|(_, placement)| placement.world_bounds());
         let lines =

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{Error, Result, error::require};
 
-/// A place in a scene's tree, which can carry objects, lights and other nodes.
+/// A place in a scene's tree, which carries other nodes and all that is drawn or gives light.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Node {
@@ -129,8 +129,8 @@ impl Scene {
         Ok(())
     }
 
-    /// Removes a node with all that is under it, and the skins that they are
-    /// joints of. Fails if an object elsewhere uses such a skin.
+    /// Removes a node with all that is under it, and the skins that those nodes are joints of. Fails
+    /// if an object elsewhere uses such a skin.
     pub fn remove_node(&mut self, id: NodeId) -> Result {
         self.nodes.get(id)?;
         let mut doomed = vec![Attachment::Child(id)];

@@ -1,4 +1,5 @@
-//! The `specula` command: renders, times and describes scenes and compares pictures, through the library's public API.
+//! The `specula` command: renders, shows, times and describes scenes and compares pictures,
+//! through the library's public API.
 
 mod bench;
 mod diff;

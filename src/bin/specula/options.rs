@@ -92,7 +92,7 @@ impl From<Limits> for DeviceLimits {
 pub enum Preset {
     /// All lights, four cascades to 200 m, spot shadows and tone mapping.
     Base,
-    /// The same with temporal anti-aliasing, the screen-space effects and automatic exposure.
+    /// The same with anti-aliasing, occlusion, screen reflections, bloom, fog and automatic exposure.
     Full,
 }
 
