@@ -1,7 +1,7 @@
 //! Water, against the laws of Fresnel and Beer-Lambert.
 
 use specula::{
-    Camera, Environment, Error, MeshData, PassId, Transform, Water, WaterId,
+    Camera, Environment, Error, Light, MeshData, PassId, Transform, Water, WaterId,
     glam::{DVec3, Vec3, vec3},
     settings::Reflections,
 };
@@ -132,5 +132,26 @@ fn water_goes_with_its_node_and_refuses_nonsense() {
         assert!(world.scene.water(water).is_err());
         let passes = studio.submit(&world.scene, &looking_down(1.0)).passes;
         assert!(!passes.contains(&PassId::Transparent));
+    });
+}
+
+/// Cascades are fitted to the objects, and a sea reaches far past them.
+#[test]
+fn open_water_around_a_small_object_is_sunlit() {
+    studio([48, 27], |studio| {
+        let mut world = World::dark();
+        world.add_for_drawing(MeshData::cuboid(Vec3::ONE), matte(0.5), Transform::IDENTITY);
+        world.light(Light::directional(3.0), [0.0, 8.0, -10.0]);
+        let level = world.scene.add_node(None, Transform::IDENTITY).unwrap();
+        let sea = Water { color: Vec3::ONE, wave_speed: 0.0, ..Water::new([200.0; 2]) };
+        world.scene.add_water(level, sea).unwrap();
+        let camera = Camera::looking_at([0.0, 4.0, 20.0], [0.0; 3]);
+        let [shadowed, open] = [4, 0].map(|cascades| {
+            studio.settings.shadows.cascades = cascades;
+            studio.draw(&world.scene, &camera)
+        });
+        let foreground = open.pixels().filter(|(pixel, _)| pixel.y > 17);
+        let errors = foreground.map(|(pixel, lit)| relative_error(shadowed.at(pixel), lit, 0.0));
+        assert_below("darkening", 1e-3, errors);
     });
 }

@@ -55,7 +55,8 @@ fn filter_shadow(maps: ShadowMaps, view: ShadowView, receiver: Receiver) -> f32 
     local += normal * (0.75 * texel + receiver.slack) + to_light * 0.75 * texel;
 
     let spread = select(1.0, max(-local.z, 1e-20), perspective);
-    let depth = select(local.z * view.depth_scale + view.depth_offset, view.depth_scale / spread, perspective);
+    // Water can lie past a cascade's far plane, where an empty texel must not count as a caster.
+    let depth = select(max(local.z * view.depth_scale + view.depth_offset, 0.0), view.depth_scale / spread, perspective);
     let facing = max(dot(normal, to_light), 1.0 / STEEPEST) / to_light.z;
     // The change in the plane's depth from one texel to the next.
     let slope = normal.xy * vec2f(-1.0, 1.0) / facing * texel * select(view.depth_scale, depth / spread, perspective);
