@@ -2,10 +2,11 @@
 //! and views that share a scene. A renderer that has seen no earlier frame gives the answer.
 
 use specula::{
-    Camera, Environment, Fog, Light, Mesh, MeshData, NodeId, Object, Scene, Settings, Transform,
+    Camera, Environment, Fog, Light, Mesh, MeshData, NodeId, Object, Projection, Scene, Settings,
+    Transform, Water,
     glam::{DVec3, Quat, Vec3},
     headless::Headless,
-    settings::{DebugView, Reflections},
+    settings::{DebugView, Reflections, ShadowUpdate},
 };
 
 use crate::support::*;
@@ -126,6 +127,36 @@ fn what_has_come_to_rest_keeps_its_shadow() {
         let actual = studio.draw(&crowd.scene, &camera);
         studio.renderer().restart();
         actual.assert_like(&studio.draw(&crowd.scene, &camera), 1e-4, "the crowd");
+    });
+}
+
+/// The roof is out of sight, and its shadow comes into view only in front of every object.
+#[test]
+fn a_map_that_serves_one_frame_still_shades_fog_and_water_outside_the_objects() {
+    studio([96, 54], |studio| {
+        let projection = Projection::Perspective { vertical_fov: 0.35, near: None };
+        let camera = Camera { projection, ..Camera::looking_at([0.0, 0.0, 20.0], DVec3::ZERO) };
+        for medium in ["water", "fog"] {
+            let mut world = World::dark();
+            world.add_for_drawing(MeshData::cuboid(Vec3::ONE), matte(0.5), Transform::IDENTITY);
+            world.add_for_drawing(MeshData::plane(2.0), matte(0.5), Transform::at([0.0, 8.0, 0.0]));
+            world.light(Light::directional(3.0), [0.0, 8.0, -10.0]);
+            let scene = &mut world.scene;
+            if medium == "fog" {
+                scene.set_fog(Fog::uniform(0.05)).unwrap();
+            } else {
+                let level = scene.add_node(None, Transform::at([0.0, -1.0, 0.0])).unwrap();
+                let milk = Water { color: Vec3::ONE, wave_speed: 0.0, ..Water::new([60.0; 2]) };
+                scene.add_water(level, milk).unwrap();
+            }
+            let [lasting, fleeting] =
+                [ShadowUpdate::OnChange, ShadowUpdate::Always].map(|update| {
+                    studio.settings.shadows.update = update;
+                    studio.renderer().restart();
+                    studio.draw(scene, &camera)
+                });
+            fleeting.assert_like(&lasting, 1e-4, medium);
+        }
     });
 }
 

@@ -24,10 +24,11 @@ shader_struct! {
 }
 
 /// The slice of the camera's view between two distances. `None` if the cascade is looked up
-/// outside it too: by rays, or at the centres of particles.
+/// outside it too: by rays, at the centres of particles, or on the water over a diver's head.
 pub(super) fn of_slice(cascade: &View, slice: Range<f32>, context: &Context) -> Option<Receivers> {
     let (camera, scene) = (&context.camera.view, &context.scene);
-    if ReflectionMethod::choose(context).traces_rays() || scene.emitters.is_some() {
+    let traces_rays = ReflectionMethod::choose(context).traces_rays();
+    if traces_rays || scene.emitters.is_some() || scene.has_water {
         return None;
     }
     let [right, up, back] = [0, 1, 2].map(|axis| camera.axes.col(axis).as_dvec3());
@@ -39,16 +40,17 @@ pub(super) fn of_slice(cascade: &View, slice: Range<f32>, context: &Context) -> 
         false => ((-axis - back * half).normalize(), camera.origin),
     });
     let at = |distance: f32| camera.origin - back * f64::from(distance);
-    let ends = [(-back, at(slice.start)), (back, at(slice.end))];
     let bounds = context.camera.surroundings.with_strays;
     let walls = DVec3::AXES.into_iter().flat_map(|axis| [(axis, bounds.min), (-axis, bounds.max)]);
-    let only_objects = scene.fog.is_none() && scene.fog_volumes.is_none() && !scene.has_water;
+    // Fog reaches past the objects, and in front of the first slice it uses any cascade that covers it.
+    let is_clear = scene.fog.is_none() && scene.fog_volumes.is_none();
+    let around_objects = walls.chain([(-back, at(slice.start))]).filter(|_| is_clear);
 
     let texel = 2.0 * cascade.half_extent.x / context.settings.shadows.cascade_size as f32;
     let drawn_error = context.camera.record.lod_scale * slice.end.max(1.0);
     let margin = FILTER_REACH * f64::from(texel) + f64::from(drawn_error);
     let mut receivers = Receivers::default();
-    let planes = sides.into_iter().chain(ends).chain(walls.filter(|_| only_objects));
+    let planes = sides.into_iter().chain([(back, at(slice.end))]).chain(around_objects);
     for (plane, (normal, point)) in receivers.planes.iter_mut().zip(planes) {
         *plane = normal.extend(normal.dot(cascade.origin - point) + margin).as_vec4();
     }
