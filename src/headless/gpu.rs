@@ -53,6 +53,7 @@ impl Gpu {
         };
         let adapter = pollster::block_on(instance.request_adapter(&options))
             .map_err(|error| Error::Gpu(format!("no GPU or software driver was found: {error}")))?;
+        check_driver(&adapter.get_info().name, &adapter.get_info().driver_info)?;
         let descriptor = match limits {
             DeviceLimits::Native => device_descriptor(&adapter),
             DeviceLimits::WebGpu => wgpu::DeviceDescriptor::default(),
@@ -68,5 +69,29 @@ impl Gpu {
     pub fn wait(&self, submission: Option<wgpu::SubmissionIndex>) -> Result {
         let wait = wgpu::PollType::Wait { submission_index: submission, timeout: None };
         self.device.poll(wait).map(drop).map_err(|_| Error::DeviceLost)
+    }
+}
+
+/// An old lavapipe overruns a table of its own when a shader branches on a fourth uniform buffer,
+/// as all that light a surface do.
+fn check_driver(adapter: &str, driver: &str) -> Result {
+    let major = driver.strip_prefix("Mesa ").and_then(|it| it.split('.').next()?.parse().ok());
+    if adapter.contains("llvmpipe") && matches!(major, Some(..=22u32)) {
+        let advice = "install Mesa 24.1 or later, such as conda-forge's mesa-lavapipe";
+        return Err(Error::Gpu(format!("the software driver of {driver} would crash; {advice}")));
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_an_old_software_driver_is_refused() {
+        let lavapipe = "llvmpipe (LLVM 15.0.6, 256 bits)";
+        assert!(check_driver(lavapipe, "Mesa 22.3.6 (LLVM 15.0.6)").is_err());
+        assert!(check_driver(lavapipe, "Mesa 24.1.0 (LLVM 15.0.6)").is_ok());
+        assert!(check_driver("AMD Radeon Graphics (RADV)", "Mesa 22.3.6").is_ok());
     }
 }
