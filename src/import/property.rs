@@ -149,6 +149,12 @@ impl Aim {
             return match path {
                 "emissiveFactor" => emission(0..3),
                 "extensions/KHR_materials_emissive_strength/emissiveStrength" => emission(3..4),
+                // glTF makes this permanent, as it stands for the specular-glossiness model.
+                "extensions/KHR_materials_ior/ior"
+                    if file.extensions.refraction.ior == Some(0.0) =>
+                {
+                    None
+                }
                 _ => Self::at_field(MATERIAL, path, rest.clone()),
             };
         };

@@ -155,6 +155,16 @@ fn a_variant_recolours_points_and_lines() {
 }
 
 #[test]
+fn an_index_of_zero_stays_infinite_when_it_is_animated() {
+    let mut gltf = Gltf::everything();
+    gltf.json["materials"][0]["extensions"]["KHR_materials_ior"] = json!({"ior": 0});
+    gltf.point("/materials/0/extensions/KHR_materials_ior/ior", &[2.], &[2.]);
+    let (mut scene, instance) = gltf.show();
+    instance.animations().iter().for_each(|it| it.apply(&mut scene, 0.5).unwrap());
+    assert_eq!(material(&scene, &instance).ior, f32::MAX);
+}
+
+#[test]
 fn pointers_move_the_textures_of_layers() {
     type Field = fn(&Material) -> Option<TextureSlot>;
     let cases: [(_, _, Field); _] = [
