@@ -76,7 +76,11 @@ impl Renderer {
     /// compiled shaders, and while they draw the same scene, its meshes, textures, instances and
     /// acceleration structures. Each has its own history, shadow maps, sky and particles.
     ///
-    /// Their frames are recorded one at a time, so a custom pass of one must not use the other.
+    /// Their frames are recorded one at a time, under a lock. So a custom pass of one must not use
+    /// the other, and they must not draw from parallel rayon jobs, which can deadlock.
+    ///
+    /// A frame that fails in one restarts all that show its scene. A view that skips frames gets
+    /// motion vectors for each object's latest move only.
     pub fn another_view(&self) -> Self {
         let (settings, shared) = (self.settings.clone(), self.shared.clone());
         Self { settings, shared, ..Self::new(&self.executor.device, &self.executor.queue) }
