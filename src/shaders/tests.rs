@@ -226,7 +226,12 @@ fn struct_layouts_agree_with_naga() {
     let nodes = all_nodes();
     let shared = shared_structs();
     let params = nodes.iter().filter_map(|node| node.shader.params);
-    let layouts: HashSet<&StructLayout> = params.chain(shared.iter().copied()).collect();
+    let all: Vec<_> = params.chain(shared.iter().copied()).collect();
+    let layouts: HashSet<&StructLayout> = all.iter().copied().collect();
+    // Layouts are told apart by name, so of two namesakes one would go unchecked.
+    for layout in all {
+        assert_eq!(layouts.get(layout).unwrap().declaration(), layout.declaration());
+    }
     let source: String = layouts.iter().map(|layout| layout.declaration()).collect();
     let (module, _) = interface::analyse(&source, ValidationFlags::all());
     for layout in layouts {
@@ -298,11 +303,7 @@ fn web_shaders_need_no_optional_feature_and_keep_to_default_limits() {
 fn write_the_shaders_that_a_browser_can_meet() {
     let limits = Limits { max_storage_buffers_per_shader_stage: 31, ..Limits::defaults() };
     let generous = Capabilities::new(Features::all_webgpu_mask(), &limits);
-    let nodes: Vec<_> = [web(), cramped(), generous]
-        .iter()
-        .flat_map(nodes)
-        .filter(|node| !matches!(node.work, Work::Copy(..)))
-        .collect();
+    let nodes: Vec<_> = [web(), cramped(), generous].iter().flat_map(nodes).collect();
     let shaders = variants(&nodes).into_iter().map(|variant| {
         let name = format!("{} {:?}", variant.module, variant.flags);
         serde_json::json!({ "name": name, "code": link(variant).source })
