@@ -24,7 +24,9 @@ fn hilbert_index(pixel: vec2u) -> u32 {
     return index;
 }
 
-// A point in the unit square. Uses that must not be correlated take different `stream`s.
+// A point in the unit square. Uses that must not be correlated take different `stream`s. Taken are:
+// 0 and 1 for ambient light and for froxels, 3 for fog, 4 to 6 for reflections, 7 for glass, and
+// 9 and 10 for the environment.
 fn sample_point(pixel: vec2u, stream: u32) -> vec2f {
     let place = hilbert_index(pixel + stream * vec2u(23u, 41u));
     let point = R2 * place + FRAME_STEPS[stream % 4u] * camera.frame;

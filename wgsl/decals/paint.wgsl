@@ -8,7 +8,8 @@ fn pack_paint(surface: Surface) -> vec4u {
     let color = vec3u(sqrt(saturate(surface.base_color)) * 1023.0 + 0.5);
     let emissive = (bitcast<vec3u>(min(surface.emissive, vec3f(1e38))) + 0x8000u) >> vec3u(16u);
     let finish = pack4x8unorm(vec4f(surface.roughness, surface.metallic, 0.0, 0.0));
-    return vec4u(PAINTED | color.r | (color.g << 10u) | (color.b << 20u), pack_direction(surface.normal), emissive.r | (emissive.g << 16u), finish | (emissive.b << 16u));
+    let first = PAINTED | color.r | (color.g << 10u) | (color.b << 20u);
+    return vec4u(first, pack_direction(surface.normal), emissive.r | (emissive.g << 16u), finish | (emissive.b << 16u));
 }
 
 #if DECALS

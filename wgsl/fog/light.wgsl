@@ -79,7 +79,8 @@ fn direct_light_in(pixel: vec2u, span: vec2f, anisotropy: f32, random: f32) -> v
         if has_shadow_map(light) {
             let distances = mix(span.xx, span.yy, (random + vec2f(0.0, 1.0)) * 0.5);
             let first = first_shadow_view(light);
-            open = 0.5 * (sun_in_air(first, sight.origin + sight.step * distances.x, forward) + sun_in_air(first, sight.origin + sight.step * distances.y, forward));
+            open = 0.5 * (sun_in_air(first, sight.origin + sight.step * distances.x, forward)
+                + sun_in_air(first, sight.origin + sight.step * distances.y, forward));
         }
         suns += light.color * open * phase(anisotropy, dot(light.back, forward));
     }

@@ -72,7 +72,10 @@ fn stroke_of(index: u32) -> Stroke {
     let ends = clamp(vec4f(first.xy, last.xy) * inverse_w.xxyy, -limits.xyxy, limits.xyxy);
     let precedence = number * min(256u, 16384u / params.set_count);
     let colors = vec2u(segment.start_color, segment.end_color);
-    return Stroke(uv_from_ndc(ends.xy) * size, uv_from_ndc(ends.zw) * size, vec2f(first.z, last.z) * inverse_w, inverse_w, part, colors, lines.width, lines.on_top != 0u, precedence);
+    return Stroke(
+        uv_from_ndc(ends.xy) * size, uv_from_ndc(ends.zw) * size, vec2f(first.z, last.z) * inverse_w, inverse_w,
+        part, colors, lines.width, lines.on_top != 0u, precedence,
+    );
 }
 
 // `along` is measured on the screen.

@@ -14,7 +14,8 @@
 fn light_of(surface: Surface) -> vec3f {
     var walk = lights_in(cell_index(world_cell(surface.position)));
     let lobes = lobes_of(surface);
-    let around = lobes.diffuse * environment_diffuse(lobes.normal) + lobes.gloss.reflectance * environment_specular(lobes.normal, lobes.to_eye, surface.roughness);
+    let around = lobes.diffuse * environment_diffuse(lobes.normal)
+        + lobes.gloss.reflectance * environment_specular(lobes.normal, lobes.to_eye, surface.roughness);
     var sum = surface.emissive + around * surface.occlusion;
     for (var index = 0u; index < lighting.sun_count; index++) {
         let light = lights[index];

@@ -44,6 +44,7 @@ fn cast_ray(ray: RayDesc) -> Hit {
     // Every instance is opaque to the structure, so there are no candidates to confirm.
     _ = rayQueryProceed(&query);
     let found = rayQueryGetCommittedIntersection(&query);
-    return Hit(select(found.t, -1.0, found.kind == RAY_QUERY_INTERSECTION_NONE), found.instance_index, found.primitive_index, u32(found.front_face));
+    let distance = select(found.t, -1.0, found.kind == RAY_QUERY_INTERSECTION_NONE);
+    return Hit(distance, found.instance_index, found.primitive_index, u32(found.front_face));
 }
 #endif

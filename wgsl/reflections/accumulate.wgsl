@@ -91,7 +91,10 @@ fn ray_of(pixel: vec2u) -> PooledRay {
     let origin = position_of_pixel(pixel);
     let density = lobe_density(facing_at(pixel), direction_to_eye(pixel_ndc(pixel)), sample.direction);
     let to_hit = sample.direction * sample.reach * distance_at(pixel);
-    return PooledRay(vec4f(sample.light, sample.openness), origin, 1.0 / max(density, 1e-6), to_hit, closeness_of(sample.reach), sample.bounce, sample.sky_luminance, sample.bounce_albedo);
+    return PooledRay(
+        vec4f(sample.light, sample.openness), origin, 1.0 / max(density, 1e-6), to_hit,
+        closeness_of(sample.reach), sample.bounce, sample.sky_luminance, sample.bounce_albedo,
+    );
 }
 
 // `quad` is the pixel's, counted in `leaders`.
