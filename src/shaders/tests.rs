@@ -23,9 +23,9 @@ use crate::{
     *,
 };
 
-fn scenes() -> [Scene; 3] {
-    let (mut plain, mut rich) = (Scene::new(), Scene::new());
-    for scene in [&mut plain, &mut rich] {
+fn scenes() -> [Scene; 4] {
+    let (mut bare, mut plain, mut rich) = (Scene::new(), Scene::new(), Scene::new());
+    for scene in [&mut bare, &mut plain, &mut rich] {
         let mesh = scene.add_mesh(Mesh::new(MeshData::sphere(1.0, 64)).unwrap());
         let material = scene.add_material(Material::default()).unwrap();
         for x in 0..8 {
@@ -67,7 +67,7 @@ fn scenes() -> [Scene; 3] {
     let node = rich.add_node(None, Transform::IDENTITY).unwrap();
     rich.add_sdf(node, Sdf::new(DistanceFunction::new(ball).unwrap(), [1.0; 3], paint)).unwrap();
     add_emitters(&mut plain, &mut rich);
-    [plain, rich, wet]
+    [bare, plain, rich, wet]
 }
 
 fn add_emitters(plain: &mut Scene, rich: &mut Scene) {
