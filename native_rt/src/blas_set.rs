@@ -153,6 +153,8 @@ impl<B: Backend> BlasSet<B> {
             };
             staged.changes.push((index, change));
         }
+        // Refits go first, where they can be recorded apart from the rest.
+        staged.changes.sort_by_key(|(_, change)| !matches!(change, Change::Refit(_)));
         let finished =
             self.uncompacted.iter().take_while(|(serial, _)| in_flight.has_finished(*serial));
         for &(serial, index) in finished.take(COMPACTIONS_PER_UPDATE) {

@@ -1,5 +1,6 @@
 //! Records an update's commands.
 
+use rayon::prelude::*;
 use wgpu::hal::{self, CommandEncoder as _};
 use wgpu::{AccelerationStructureFlags as Flags, BufferUses as Uses};
 
@@ -19,6 +20,11 @@ use crate::{Error, Geometry, GeometryBuffers};
 const TRACKED_STATE: Uses = Uses::STORAGE_READ_WRITE;
 const BUILD_STATE: Uses = Uses::BOTTOM_LEVEL_ACCELERATION_STRUCTURE_INPUT
     .union(Uses::TOP_LEVEL_ACCELERATION_STRUCTURE_INPUT);
+
+/// A driver takes microseconds to record each refit, so a crowd's are recorded in parallel.
+const REFITS_PER_THREAD: usize = 128;
+/// Each thread's share costs the GPU a fixed time.
+const MOST_THREADS: usize = 4;
 
 pub(crate) fn blas_flags(geometry: &Geometry) -> Flags {
     match geometry.pose {
@@ -118,46 +124,81 @@ pub(crate) struct Job<'a, B: Backend> {
 }
 
 impl<B: Backend> Job<'_, B> {
-    /// Two command buffers, as wgpu forbids its own commands and hal's in one encoder.
+    /// Several command buffers, as wgpu forbids its own commands and hal's in one encoder.
     ///
     /// # Safety
     ///
     /// Geometries lie within their buffers, the scratch buffer and the TLAS are large enough, and
     /// all that the job names stays alive until the GPU has run it.
-    pub unsafe fn encode(&self) -> Result<[wgpu::CommandBuffer; 2], Error> {
-        let device = &self.gpu.device;
+    pub unsafe fn encode(&self) -> Result<Vec<wgpu::CommandBuffer>, Error> {
         // This comes first because it is where wgpu refuses a buffer of another device.
-        let inputs = catch(device, || self.encode_inputs())?;
-        let builds = catch(device, || {
-            let mut encoder = device.create_command_encoder(&wgpu::CommandEncoderDescriptor {
-                label: Some("native_rt builds"),
-            });
-            // SAFETY: the encoder is used for nothing else, and builds the TLAS that is marked. The
-            // rest is the caller's.
+        let mut commands = vec![catch(&self.gpu.device, || self.encode_inputs())?];
+        // SAFETY: passed on to the caller.
+        let raw = |buffer| unsafe { raw_buffer::<B>(buffer) }.ok_or(Error::DeviceLost);
+        let records = raw(&self.top.records)?;
+        let inputs: Vec<_> = self.inputs().map(raw).collect::<Result<_, _>>()?;
+        let (shared_out, builds) = self.blases.builds.split_at(self.refits_to_share_out());
+
+        // SAFETY: the caller's contract, and the command buffers are submitted in this order.
+        unsafe {
+            let begin = |encoder: &mut RawEncoder<B>| self.begin(encoder, &inputs, records);
+            if !shared_out.is_empty() {
+                commands.push(self.record(begin, None)?);
+                let share = shared_out.len().div_ceil(MOST_THREADS).max(REFITS_PER_THREAD);
+                let refit = |part| self.record(|encoder| self.build_blases(encoder, part), None);
+                let parts = shared_out.par_chunks(share).map(refit);
+                commands.extend(parts.collect::<Result<Vec<_>, _>>()?);
+            }
+            let finish = |encoder: &mut RawEncoder<B>| {
+                match shared_out {
+                    [] => begin(encoder),
+                    _ => self.gpu.backend.barrier(encoder, Barrier::BetweenBuilds),
+                }
+                self.encode_builds(encoder, builds, records);
+                encoder.transition_buffers(barriers(
+                    inputs.iter().copied(),
+                    BUILD_STATE,
+                    TRACKED_STATE,
+                ));
+            };
+            commands.push(self.record(finish, Some(&self.top.tlas))?);
+        }
+        Ok(commands)
+    }
+
+    /// How many of the first builds are refits that are worth recording on several threads. They
+    /// share no scratch range.
+    fn refits_to_share_out(&self) -> usize {
+        let batch = batches(&self.blases.builds).next().unwrap_or_default();
+        let refits = batch
+            .iter()
+            .take_while(|it| it.mode == hal::AccelerationStructureBuildMode::Update)
+            .count();
+        if B::BARRIERS_SPAN_COMMAND_BUFFERS && refits >= 2 * REFITS_PER_THREAD { refits } else { 0 }
+    }
+
+    /// A command buffer of hal's commands.
+    ///
+    /// # Safety
+    ///
+    /// `commands` are valid, and build the TLAS if one is given.
+    unsafe fn record(
+        &self,
+        commands: impl FnOnce(&mut RawEncoder<B>),
+        built: Option<&wgpu::Tlas>,
+    ) -> Result<wgpu::CommandBuffer, Error> {
+        let (device, label) = (&self.gpu.device, Some("native_rt builds"));
+        let finished = catch(device, || {
+            let mut encoder =
+                device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label });
+            // SAFETY: the encoder is used for nothing else. The rest is the caller's.
             unsafe {
-                let records = raw_buffer::<B>(&self.top.records)?;
-                let inputs: Vec<_> =
-                    self.inputs().map(|buffer| raw_buffer::<B>(buffer)).collect::<Option<_>>()?;
-                encoder.as_hal_mut::<B::Api, _, _>(|raw| {
-                    let raw = raw?;
-                    raw.transition_buffers(barriers(
-                        inputs.iter().copied(),
-                        TRACKED_STATE,
-                        BUILD_STATE,
-                    ));
-                    self.encode_builds(raw, records);
-                    raw.transition_buffers(barriers(
-                        inputs.iter().copied(),
-                        BUILD_STATE,
-                        TRACKED_STATE,
-                    ));
-                    Some(())
-                })?;
-                encoder.mark_acceleration_structures_built([], [&self.top.tlas]);
+                encoder.as_hal_mut::<B::Api, _, _>(|raw| raw.map(commands))?;
+                encoder.mark_acceleration_structures_built([], built);
             }
             Some(encoder.finish())
-        })?;
-        Ok([inputs, builds.ok_or(Error::DeviceLost)?])
+        });
+        finished?.ok_or(Error::DeviceLost)
     }
 
     /// The wgpu buffers that the builds read.
@@ -182,18 +223,40 @@ impl<B: Backend> Job<'_, B> {
         encoder.finish()
     }
 
-    unsafe fn encode_builds(&self, encoder: &mut RawEncoder<B>, records: &RawBuffer<B>) {
-        let backend = &self.gpu.backend;
-        // SAFETY: the contract of `encode`. A barrier precedes each use of a result or of a used
-        // scratch range.
+    /// Makes the builds wait for what came before.
+    unsafe fn begin(
+        &self,
+        encoder: &mut RawEncoder<B>,
+        inputs: &[&RawBuffer<B>],
+        records: &RawBuffer<B>,
+    ) {
+        // SAFETY: the contract of `encode`.
         unsafe {
+            encoder.transition_buffers(barriers(
+                inputs.iter().copied(),
+                TRACKED_STATE,
+                BUILD_STATE,
+            ));
             if let Some(traced) = self.traced_top.filter(|_| B::WAITS_FOR_TRACES_THROUGH_TLAS) {
                 // An empty build is the cheapest write, and the TLAS is about to be rebuilt or
                 // retired anyway.
                 self.build_tlas(encoder, traced, records, 0);
             }
-            backend.barrier(encoder, Barrier::Start);
-            for batch in self.blases.builds.chunk_by(|_, next| next.scratch_offset != 0) {
+            self.gpu.backend.barrier(encoder, Barrier::Start);
+        }
+    }
+
+    unsafe fn encode_builds(
+        &self,
+        encoder: &mut RawEncoder<B>,
+        builds: &[BlasBuild<'_, B>],
+        records: &RawBuffer<B>,
+    ) {
+        let backend = &self.gpu.backend;
+        // SAFETY: the contract of `encode`. A barrier precedes each use of a result or of a used
+        // scratch range.
+        unsafe {
+            for batch in batches(builds) {
                 self.build_blases(encoder, batch);
                 backend.barrier(encoder, Barrier::BetweenBuilds);
             }
@@ -265,6 +328,13 @@ impl<B: Backend> Job<'_, B> {
             ));
         }
     }
+}
+
+/// Runs of builds that share no scratch range.
+fn batches<'b, 'a, B: Backend>(
+    builds: &'b [BlasBuild<'a, B>],
+) -> impl Iterator<Item = &'b [BlasBuild<'a, B>]> {
+    builds.chunk_by(|_, next| next.scratch_offset != 0)
 }
 
 fn barriers<'a, T: hal::DynBuffer>(

@@ -51,7 +51,7 @@ pub struct Update {
     /// Submit these together and in order, after the passes that write vertices and records and
     /// before the traces. If they are dropped instead, there is no TLAS until the next update,
     /// which builds everything anew.
-    pub commands: [wgpu::CommandBuffer; 2],
+    pub commands: Vec<wgpu::CommandBuffer>,
 }
 
 /// Counts of work since the scene was made, and what it holds now.
@@ -283,7 +283,7 @@ impl RayScene {
         self.in_flight.retire(new_scratch.and_then(|scratch| self.scratch.replace(scratch)));
         self.instances_changed = false;
         self.may_hold_unused = true;
-        commands[1].on_submitted_work_done(self.in_flight.close());
+        commands[commands.len() - 1].on_submitted_work_done(self.in_flight.close());
         Ok(Some(Update {
             records,
             blas_addresses: self.blases.addresses.buffer().clone(),

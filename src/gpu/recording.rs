@@ -61,7 +61,7 @@ pub(super) fn record(
     graph: &Graph,
     steps: &[Step],
     sources: &Sources,
-    mut builds: Option<[wgpu::CommandBuffer; 2]>,
+    mut builds: Option<Vec<wgpu::CommandBuffer>>,
     mut recorder: Option<&mut Recorder>,
 ) -> Vec<wgpu::CommandBuffer> {
     let device = host.device;

@@ -24,5 +24,5 @@ pub(super) struct Structures<'a> {
     /// If there is anything to build: the records to write, and the addresses to put in them.
     pub buffers: Option<[wgpu::Buffer; 2]>,
     /// The builds, which go after that and before the traces.
-    pub commands: Option<[wgpu::CommandBuffer; 2]>,
+    pub commands: Option<Vec<wgpu::CommandBuffer>>,
 }

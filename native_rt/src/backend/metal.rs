@@ -86,6 +86,7 @@ impl Backend for Metal {
     const KIND: wgpu::Backend = wgpu::Backend::Metal;
     const RECORD: RecordLayout = RecordLayout::METAL;
     const WAITS_FOR_TRACES_THROUGH_TLAS: bool = true;
+    const BARRIERS_SPAN_COMMAND_BUFFERS: bool = false;
 
     /// Metal's headers give no meaning to a null resource ID in a record.
     fn accepts_inactive_records(_adapter: &wgpu::AdapterInfo) -> bool {

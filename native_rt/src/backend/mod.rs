@@ -40,6 +40,9 @@ pub(crate) trait Backend: Sized + Send + Sync + 'static {
     /// that they bound.
     const WAITS_FOR_TRACES_THROUGH_TLAS: bool;
 
+    /// Whether a barrier also orders the command buffers that are submitted before and after its own.
+    const BARRIERS_SPAN_COMMAND_BUFFERS: bool;
+
     /// Whether a TLAS can be built from records that name no BLAS.
     fn accepts_inactive_records(adapter: &wgpu::AdapterInfo) -> bool;
 

@@ -13,6 +13,7 @@ impl Backend for Vulkan {
     const KIND: wgpu::Backend = wgpu::Backend::Vulkan;
     const RECORD: RecordLayout = RecordLayout::VULKAN;
     const WAITS_FOR_TRACES_THROUGH_TLAS: bool = false;
+    const BARRIERS_SPAN_COMMAND_BUFFERS: bool = true;
 
     /// Vulkan allows them, but lavapipe loses the last active instances of such a TLAS, and may
     /// crash tracing it.

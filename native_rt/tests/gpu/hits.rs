@@ -100,6 +100,19 @@ fn a_crowd_is_refitted_with_staggered_rebuilds() {
 }
 
 #[test]
+fn a_crowd_large_enough_to_be_recorded_in_parallel_is_hit_in_each_pose() {
+    on_each_route(|gpu| {
+        let mut world = World::new(gpu);
+        (0..300).for_each(|slot| world.write_mesh(slot, true));
+        (0..300).step_by(40).chain([299]).for_each(|slot| world.add_instance(slot));
+        for _ in 0..3 {
+            world.check_frame();
+            world.pose_meshes();
+        }
+    });
+}
+
+#[test]
 fn masked_flagged_and_degenerate_instances_are_not_hit() {
     on_each_route(|gpu| {
         let mut world = World::furnished(gpu);
