@@ -120,9 +120,11 @@ impl Renderer {
             self.planner = Planner::default();
             self.executor.reset();
         }
-        self.executor.check_overflow()?;
-        self.draw(scene, camera, (output, wanted), targets, (pipelines, mirror)).inspect_err(|_| {
-            // A caller who has run out of memory needs it back at once.
+        let drawn = self.executor.check_overflow().and_then(|()| {
+            self.draw(scene, camera, (output, wanted), targets, (pipelines, mirror))
+        });
+        drawn.inspect_err(|_| {
+            // What is kept may be incomplete, and a caller who has run out of memory needs it back.
             self.executor.reset();
             mirrors.discard(&self.claim);
             self.cut = true;

@@ -372,6 +372,11 @@ impl Settings {
         if self.exposure == Exposure::Auto { 2 } else { 1 }
     }
 
+    /// After this long in a still view, exposure has made up 99% of a change.
+    pub fn seconds_to_settle(&self) -> f32 {
+        if self.exposure == Exposure::Auto { self.auto_exposure.seconds * 100f32.ln() } else { 0.0 }
+    }
+
     /// Whether frames are jittered and gathered in a history.
     pub(crate) fn is_temporal(&self) -> bool {
         self.taa || self.upscale < 1.0

@@ -10,9 +10,6 @@ use web_sys::OffscreenCanvas;
 
 use crate::{Result, stage::Stage};
 
-/// After this many of its time constants, exposure is within 1% of its goal.
-const ADAPTATION_TIMES: f32 = 5.0;
-
 /// A device and what it remembers. When the device is lost, open another.
 #[wasm_bindgen]
 pub struct Screen {
@@ -96,8 +93,7 @@ impl Screen {
             // Exposure would wait for time to pass.
             settings.auto_exposure.seconds = 0.0;
         }
-        let needed =
-            (settings.frames_to_settle(), settings.auto_exposure.seconds * ADAPTATION_TIMES);
+        let needed = (settings.frames_to_settle(), settings.seconds_to_settle());
 
         let wgpu::CurrentSurfaceTexture::Success(frame) = self.surface.get_current_texture() else {
             return Err(JsError::new("the browser gave no texture to draw into"));

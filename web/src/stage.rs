@@ -202,7 +202,8 @@ impl Stage {
             player.play(first)?;
         }
         let description = json!({ "animations": animations, "variants": content.variants(), "warnings": warnings });
-        self.controls = Controls::new(content.opening_camera(&scene, None, aspect), scene.bounds());
+        self.controls =
+            Controls::new(content.opening_camera(&scene, None, aspect), content.subject(&scene));
         (self.own_sky, self.sun) = (scene.environment().clone(), None);
         (self.scene, self.content) = (scene, Some(content));
         (self.player, self.demo_seconds) = (player, 0.0);

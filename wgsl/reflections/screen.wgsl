@@ -31,17 +31,20 @@ fn light_at(pixel: vec2u) -> vec3f {
     return textureLoad(color, pixel, 0).rgb + weights.rgb * weights.a * sky * exposure.factor;
 }
 
-// How sure it is that a ray hit what the pixel shows, having passed `behind` metres behind it.
-fn confidence(launch: Launch, pixel: vec2u, behind: f32) -> f32 {
-    let hit = position_of_pixel(pixel) - launch.position;
-    let pixel_size = pixel_size_at(distance_at(pixel));
+// How sure it is that a ray, which has got `reached` metres from the camera, hit what the pixel
+// shows at `distance`.
+fn confidence(launch: Launch, pixel: vec2u, distance: f32, reached: f32) -> f32 {
+    let hit = position_at(pixel_ndc(pixel), distance) - launch.position;
+    let pixel_size = pixel_size_at(distance);
+    // Nothing says how thick things are.
+    let thickness = 4.0 * pixel_size + 0.1 * length(hit);
+    let behind = reached - distance;
     // The surface that the ray left looks like stairs in the depth buffer, and must not catch it.
-    if dot(hit, launch.facing.face_normal) < 0.25 * pixel_size + 0.01 * length(hit) {
+    if behind >= 4.0 * thickness || dot(hit, launch.facing.face_normal) < 0.25 * pixel_size + 0.01 * length(hit) {
         return 0.0;
     }
+    // One that faces away may well have a side that does not.
     let faces_ray = dot(facing_at(pixel).face_normal, launch.direction) < 0.0;
-    // Nothing says how thick things are. One that faces away may well have a side that does not.
-    let thickness = 4.0 * pixel_size + 0.1 * length(hit);
     return (1.0 - smoothstep(thickness, 4.0 * thickness, behind)) * select(0.8, 1.0, faces_ray && behind < thickness);
 }
 
@@ -85,7 +88,7 @@ fn follow(launch: Launch) -> Sample {
             }
             step--;
         } else {
-            let sure = confidence(launch, cell, distance_from_depth(max(open_depth, max(point.z, exit_depth))) - distance_at(cell));
+            let sure = confidence(launch, cell, distance_from_depth(nearest), distance_from_depth(max(open_depth, max(point.z, exit_depth))));
             found = select(found, cell, sure > best);
             best = max(best, sure);
             // Well behind something, the pyramid cannot help, so the ray takes longer strides.

@@ -154,7 +154,7 @@ impl Policy {
         }
         let method = match held {
             Some(held) if held.has_base => Method::OnBase,
-            Some(_) if self.mixed && busy && !shaken => Method::OnNewBase,
+            _ if self.mixed && busy && !shaken => Method::OnNewBase,
             _ => Method::Direct,
         };
         let whole = smallvec![[UVec2::ZERO, UVec2::splat(self.size)]];

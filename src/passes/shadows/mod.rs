@@ -21,6 +21,7 @@ use crate::{
 };
 
 shader_constants! { SHADOW_CONSTANTS;
+    /// The most that settings allow: 8 cascades for each shadowed sun, and 192 local maps.
     MAX_SHADOW_VIEWS = 224;
     RECEIVER_PLANES = 12;
 }

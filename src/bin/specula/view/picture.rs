@@ -7,7 +7,6 @@ use specula::{
     Camera, FrameReport, Hit, Renderer, Result, Scene, Settings,
     glam::{UVec2, Vec2},
     headless::Gpu,
-    settings::Exposure,
     wgpu::{self, TextureFormat},
 };
 
@@ -16,8 +15,6 @@ const SLOW_FRAME_SECONDS: f32 = 0.08;
 const MAX_COARSENESS: u32 = 4;
 /// A pause between moves that is shorter than this does not start the slow frames at full size.
 pub const LULL: Duration = Duration::from_millis(350);
-/// Exposure has made up 99% of a change after this many of its time constants.
-const ADAPTATIONS: f32 = 4.6;
 
 /// What a frame is to show.
 pub struct Shot<'a> {
@@ -168,9 +165,8 @@ impl Picture {
     }
 
     fn has_settled(&self) -> bool {
-        let Settings { exposure, auto_exposure, .. } = &self.renderer.settings;
-        let adapting = *exposure == Exposure::Auto
-            && self.changed_at.elapsed().as_secs_f32() < auto_exposure.seconds * ADAPTATIONS;
+        let adapting =
+            self.changed_at.elapsed().as_secs_f32() < self.renderer.settings.seconds_to_settle();
         self.refinement() == 1.0 && !adapting && self.renderer.pending_picks() == 0
     }
 }
