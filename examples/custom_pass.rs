@@ -63,8 +63,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         compilation_options: Default::default(),
         cache: None,
     });
-    let (width, height) = (640, 360);
-    let mut headless = Headless::new(&gpu, [width, height], wgpu::TextureFormat::Rgba8Unorm)?;
+    let mut headless = Headless::new(&gpu, [640, 360], wgpu::TextureFormat::Rgba8Unorm)?;
     // Before anti-aliasing, so that the ink is smoothed too.
     let pass = CustomPass { needs_normals: true, ..CustomPass::at(PassPoint::AfterTransparent) };
     let id = headless.renderer.add_pass(pass, move |frame| ink(&pipeline, frame));
@@ -76,7 +75,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         headless.render_and_wait(&scene, &camera)?;
     }
     let path = std::env::args().nth(1).unwrap_or("inked.png".into());
-    image::save_buffer(path, &headless.read::<u8>()?, width, height, image::ColorType::Rgba8)?;
+    headless.save_png(path)?;
     if let Some(time) = headless.renderer.custom_pass_time(id) {
         println!("the pass took {time:.3} ms");
     }

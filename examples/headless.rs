@@ -23,5 +23,5 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let gpu = Gpu::open(DeviceLimits::Native)?;
     let mut headless = Headless::new(&gpu, [640, 360], TextureFormat::Rgba8Unorm)?;
     headless.render_still(&scene, &camera, 0.0)?;
-    Ok(image::save_buffer("ball.png", &headless.read()?, 640, 360, image::ColorType::Rgba8)?)
+    Ok(headless.save_png("ball.png")?)
 }

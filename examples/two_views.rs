@@ -23,8 +23,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     {
         let report = view.render(&scene, &camera)?;
         println!("{file} uploaded {} KiB", report.uploaded_bytes >> 10);
-        let [width, height] = view.size().into();
-        image::save_buffer(file, &view.read()?, width, height, image::ColorType::Rgba8)?;
+        view.save_png(file)?;
     }
     Ok(())
 }

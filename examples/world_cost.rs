@@ -71,8 +71,7 @@ fn main() -> Result<()> {
         let timed: Vec<_> = timed.map(|(pass, ms)| format!("{pass} {ms:.3}")).collect();
         println!("{name}: {}", timed.join(", "));
         if let Some(folder) = &pictures {
-            let (path, texels) = (folder.join(format!("{name}.png")), headless.read::<u8>()?);
-            image::save_buffer(path, &texels, size[0], size[1], image::ColorType::Rgba8)?;
+            headless.save_png(folder.join(format!("{name}.png")))?;
         }
     }
     Ok(())

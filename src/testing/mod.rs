@@ -92,6 +92,22 @@ pub struct Shot {
     pub surfaces: Surfaces,
 }
 
+/// These need the `testing` feature, and a format of `Rgba8Unorm` or `Rgba8UnormSrgb`.
+impl Headless {
+    /// Waits for the GPU, and returns the last frame.
+    pub fn picture(&mut self) -> Result<RgbaImage> {
+        let is_rgba8 = self.target().format().remove_srgb_suffix() == TextureFormat::Rgba8Unorm;
+        require(is_rgba8, "target", "a picture needs one of the Rgba8Unorm formats")?;
+        let UVec2 { x, y } = self.size();
+        Ok(RgbaImage::from_raw(x, y, self.read()?).expect("a texel has four bytes"))
+    }
+
+    /// Writes that picture, as [`replace_file`] does.
+    pub fn save_png(&mut self, path: impl AsRef<Path>) -> std::io::Result<()> {
+        save_png(path, &self.picture().map_err(std::io::Error::other)?)
+    }
+}
+
 impl Shot {
     /// What [`Harness::render`] does, with a renderer of your own: one with custom passes, say. Its
     /// format must be `Rgba8Unorm` or `Rgba8UnormSrgb`.
@@ -101,11 +117,8 @@ impl Shot {
         camera: &Camera,
         seconds: f32,
     ) -> Result<Self> {
-        let is_rgba8 = headless.target().format().remove_srgb_suffix() == TextureFormat::Rgba8Unorm;
-        require(is_rgba8, "target", "a shot needs one of the Rgba8Unorm formats")?;
         headless.render_still(scene, camera, seconds)?;
-        let UVec2 { x, y } = headless.size();
-        let picture = RgbaImage::from_raw(x, y, headless.read()?).expect("a texel has four bytes");
+        let picture = headless.picture()?;
         Ok(Self { picture, surfaces: headless.render_surfaces(scene, camera)? })
     }
 
