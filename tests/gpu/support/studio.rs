@@ -61,6 +61,10 @@ pub fn studio(size: [u32; 2], test: impl FnOnce(&mut Studio)) {
             shared.as_mut().expect("no adapter: run the tests through scripts/with-vulkan");
         expect_validation_layer(&studio.native.0.device);
         (studio.settings, studio.size, studio.route) = (plain(), size.into(), Route::Auto);
+        // A test inherits the compiled shaders of the one before, but not its time step or passes.
+        for (_, headless) in [&mut studio.native, &mut studio.webgpu] {
+            headless.renderer = headless.renderer.another_view();
+        }
         test(studio);
     });
 }
