@@ -1,7 +1,10 @@
 //! The scene's picture, which is drawn only until it has settled, and coarsely while it moves on a
 //! slow device.
 
-use std::time::{Duration, Instant};
+use std::{
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
 
 use specula::{
     Camera, FrameReport, Hit, Renderer, Result, Scene, Settings,
@@ -43,6 +46,7 @@ pub struct Picture {
     pub report: Option<FrameReport>,
     pub adapter: wgpu::AdapterInfo,
     pub gpu: Gpu,
+    pub shader_cache: Option<PathBuf>,
     subject: Option<Subject>,
     changed_at: Instant,
     /// At full size since then.
@@ -59,11 +63,20 @@ struct Pace {
     seconds_per_pixel: [f32; 3],
 }
 
+fn new_renderer(gpu: &Gpu, shader_cache: Option<&Path>) -> Renderer {
+    let mut renderer = Renderer::new(&gpu.device, &gpu.queue);
+    if let Some(folder) = shader_cache {
+        renderer.cache_shaders_in(folder);
+    }
+    renderer
+}
+
 impl Picture {
-    pub fn new(gpu: &Gpu) -> Result<Self> {
+    pub fn new(gpu: &Gpu, shader_cache: Option<PathBuf>) -> Result<Self> {
         Ok(Self {
             target: gpu.create_target(UVec2::ONE, TextureFormat::Rgba8Unorm)?,
-            renderer: Renderer::new(&gpu.device, &gpu.queue),
+            renderer: new_renderer(gpu, shader_cache.as_deref()),
+            shader_cache,
             may_coarsen: true,
             report: None,
             adapter: gpu.device.adapter_info(),
@@ -132,7 +145,7 @@ impl Picture {
 
     /// Leaves a new one in its place.
     pub fn take_renderer(&mut self) -> Renderer {
-        std::mem::replace(&mut self.renderer, Renderer::new(&self.gpu.device, &self.gpu.queue))
+        std::mem::replace(&mut self.renderer, new_renderer(&self.gpu, self.shader_cache.as_deref()))
     }
 
     /// `place` is from 0 to 1 across and down.

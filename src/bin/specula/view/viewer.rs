@@ -1,6 +1,7 @@
 //! One frame of the window, from top to bottom.
 
 use std::{
+    path::PathBuf,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -62,13 +63,17 @@ struct Graphics {
 }
 
 impl Graphics {
-    fn new(window: &Arc<Window>, limits: DeviceLimits) -> Result<Self> {
+    fn new(
+        window: &Arc<Window>,
+        limits: DeviceLimits,
+        shader_cache: Option<PathBuf>,
+    ) -> Result<Self> {
         let screen = Screen::new(window, limits)?;
         let largest = screen.gpu.device.limits().max_texture_dimension_2d as usize;
         let (context, scale) = (ui::context(), Some(window.scale_factor() as f32));
         Ok(Self {
             painter: Painter::new(&screen.gpu, screen.format),
-            picture: Picture::new(&screen.gpu)?,
+            picture: Picture::new(&screen.gpu, shader_cache)?,
             egui: egui_winit::State::new(
                 context,
                 ViewportId::ROOT,
@@ -91,7 +96,7 @@ impl Viewer {
     ) -> Result<Self> {
         let limits = arguments.options.limits.into();
         Ok(Self {
-            graphics: Graphics::new(&window, limits)?,
+            graphics: Graphics::new(&window, limits, arguments.options.shader_cache.clone())?,
             session: Session::new(arguments, settings, files),
             input: Input::default(),
             title: window.title(),
@@ -197,7 +202,8 @@ impl Viewer {
         let last = self.last_device_loss.replace(Instant::now());
         ensure!(last.is_none_or(|it| it.elapsed() > PROBATION), "the GPU device keeps being lost");
         self.graphics.screen.release_window();
-        self.graphics = Graphics::new(&self.window, self.limits)?;
+        let shader_cache = self.graphics.picture.shader_cache.clone();
+        self.graphics = Graphics::new(&self.window, self.limits, shader_cache)?;
         self.session
             .notices
             .news(Topic::Device, "The GPU was lost, and has been opened again".into());
